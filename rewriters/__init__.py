@@ -1,0 +1,1 @@
+"""Files in, findings and edited files out. No disk, network, subprocess or settings."""
