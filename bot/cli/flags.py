@@ -1,0 +1,71 @@
+"""The flags that choose targets and rules, shared by the subcommands that scan."""
+
+import argparse
+from dataclasses import replace
+
+from bot.repository_settings import known_rule
+from rewriters.options import Options
+from rewriters.releases import Product, Version
+
+_MAIN_PRODUCTS = (Product.KUBERNETES, Product.FLUX, Product.KUSTOMIZE)
+
+
+def add_scan_flags(parser: argparse.ArgumentParser) -> None:
+    targets = parser.add_argument_group("targets", "The versions that run now.")
+    for product in _MAIN_PRODUCTS:
+        targets.add_argument(
+            f"--{product}",
+            dest="targets",
+            action="append",
+            type=lambda text, product=product: _target(f"{product}={text}"),  # type: ignore[misc]
+            metavar="X.Y",
+            help=f"the version of {product.label}",
+        )
+    others = ", ".join(product for product in Product if product not in _MAIN_PRODUCTS)
+    targets.add_argument(
+        "--target",
+        dest="targets",
+        action="append",
+        type=_target,
+        metavar="NAME=X.Y",
+        help=f"the version of one of: {others}",
+    )
+
+    rules = parser.add_argument_group("rules", "Rule ids, separated by commas.")
+    for name, meaning in (
+        ("select", "run only these rules"),
+        ("enable", "also run these opt-in rules"),
+        ("ignore", "do not run these rules"),
+    ):
+        rules.add_argument(
+            f"--{name}", action="extend", default=[], type=_rules, metavar="RULES", help=meaning
+        )
+
+
+def apply_scan_flags(args: argparse.Namespace, options: Options) -> Options:
+    """Lay the flags over the options that the repository's settings give."""
+    select, enable = frozenset(args.select), frozenset(args.enable)
+    return replace(
+        options,
+        flag_targets=dict(args.targets or ()),
+        select=select or options.select,
+        enable=enable if select else options.enable | enable,
+        ignore=(options.ignore - select - enable) | frozenset(args.ignore),
+    )
+
+
+def _target(text: str) -> tuple[Product, Version]:
+    name, _, version = text.partition("=")
+    if name not in tuple(Product):
+        raise argparse.ArgumentTypeError(f"{name!r} is not one of: {', '.join(Product)}")
+    try:
+        return Product(name), Version.parse(version)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _rules(text: str) -> list[str]:
+    try:
+        return [known_rule(name) for name in text.replace(",", " ").split()]
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
