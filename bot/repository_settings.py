@@ -43,6 +43,7 @@ class RepositorySettings:
     ignore_paths: tuple[str, ...] = ()
     safe_only: bool = False
 
+    enabled: bool = True  # this key and those below are for the bot alone
     labels: tuple[str, ...] = ()
     reviewers: tuple[str, ...] = ()
     draft: bool = False
@@ -212,6 +213,7 @@ _READERS: dict[str, Callable[[Node], Any]] = {
     "ignore": _list_of(known_rule),
     "ignore_paths": _list_of(_pattern),
     "safe_only": _switch,
+    "enabled": _switch,
     "labels": _list_of(_name),
     "reviewers": _list_of(_name),
     "draft": _switch,

@@ -1,0 +1,104 @@
+"""Reads a tree's files for the engine, and accounts for those that it cannot read."""
+
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from bot.errors import K8sfixError
+from bot.repository_limits import Budget, with_unread
+from bot.repository_settings import SETTINGS_FILE, SettingsError, parse_settings
+from bot.worktree.trees import Tree
+from rewriters.files import is_wanted
+from rewriters.findings import Result, code
+from rewriters.limits import FILE_BYTES
+from rewriters.options import Options
+
+_NAMES_SHOWN = 3
+
+
+class Contents:
+    """`files` and `options` go to the engine, and its result comes back through `complete`."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.files: dict[str, bytes] = {}
+        self.options = replace(_read_options(tree.root), only_paths=tree.scope)
+        self._tree = tree
+        self._budget = Budget()
+        self._failures: dict[str, str] = {}
+        self._links: list[str] = []
+        self._checkouts: list[str] = []
+        self._is_linked = cache(self._leads_through_link)
+        for path in sorted(tree.paths, key=lambda path: not self._in_scope(path)):
+            try:
+                self._read(path)
+            except (FileNotFoundError, NotADirectoryError):
+                continue  # deleted, and git has not been told yet
+            except OSError as error:
+                self._failures[path] = f"This cannot be read: {error.strerror}"
+
+    def complete(self, result: Result) -> Result:
+        failures = {path: cause for path, cause in self._failures.items() if self._counts(path)}
+        advice = "Make it readable, or list it under `ignore_paths`."
+        result = with_unread(self._budget.report(result), failures, advice)
+        return replace(result, warnings=(*result.warnings, *self._warnings()))
+
+    def _read(self, path: str) -> None:
+        location = f"{self._tree.root}/{path}"  # a Path for each file would double the time
+        if path.endswith("/"):
+            os.scandir(location).close()
+            self._checkouts.append(path)
+        elif is_wanted(path):
+            facts = os.lstat(location)
+            if stat.S_ISLNK(facts.st_mode) or self._is_linked(path.rpartition("/")[0]):
+                self._links.append(path)
+            elif stat.S_ISREG(facts.st_mode) and self._budget.admits(path, facts.st_size):
+                self.files[path] = _read_file(location, facts.st_size)
+
+    def _leads_through_link(self, folder: str) -> bool:
+        """git still lists a tracked file after a link has taken the place of its folder."""
+        if not folder:
+            return False
+        facts = os.lstat(f"{self._tree.root}/{folder}")
+        return stat.S_ISLNK(facts.st_mode) or self._is_linked(folder.rpartition("/")[0])
+
+    def _in_scope(self, path: str) -> bool:
+        return self._tree.scope is None or path in self._tree.scope
+
+    def _counts(self, path: str) -> bool:
+        from pathspec import GitIgnoreSpec
+
+        ignored = GitIgnoreSpec.from_lines(self.options.ignore_paths).match_file(path)
+        return self._in_scope(path) and not ignored
+
+    def _warnings(self) -> Iterator[str]:
+        for paths, what in (
+            (self._links, "Symbolic links are not followed"),
+            (self._checkouts, "Submodules and other checkouts are read only when named"),
+        ):
+            if counted := list(filter(self._counts, paths)):
+                more = len(counted) - _NAMES_SHOWN
+                names = ", ".join(map(code, counted[:_NAMES_SHOWN]))
+                yield f"{what}: {names}{f' and {more} more' if more > 0 else ''}."
+        if ".k8sfix.yml" in self.files:
+            yield f"`.k8sfix.yml` has no effect: the settings file is `{SETTINGS_FILE}`."
+
+
+def _read_file(location: str | Path, size: int) -> bytes:
+    with os.fdopen(os.open(location, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)), "rb") as file:
+        return file.read(min(size, FILE_BYTES) + 1)
+
+
+def _read_options(root: Path) -> Options:
+    path = root / SETTINGS_FILE
+    if not os.path.lexists(path):
+        return Options()
+    facts = path.lstat()
+    if not stat.S_ISREG(facts.st_mode):
+        raise K8sfixError(f"{os.path.relpath(path)}: must be a regular file, not a link or folder")
+    try:
+        return parse_settings(_read_file(path, facts.st_size)).options()
+    except SettingsError as error:
+        raise K8sfixError(f"{os.path.relpath(path)}:{error.line}: {error.cause}") from None

@@ -1,0 +1,57 @@
+"""Writes fixed files: all of them or, since one fix may span several, none."""
+
+import os
+import signal
+import stat
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from bot.errors import K8sfixError
+
+
+def write_all(root: Path, before: Mapping[str, bytes], changed: Mapping[str, bytes]) -> None:
+    with _signals_held(), ExitStack() as cleanup:
+        staged = {}
+        replaced = []
+        try:
+            # All that can be expected to fail, such as a full disk, fails before the first rename.
+            for name, content in changed.items():
+                staged[name] = _stage(root / name, content, cleanup)
+            for name in changed:
+                if (root / name).is_symlink() or (root / name).read_bytes() != before[name]:
+                    raise K8sfixError(f"{name} changed during the run, so nothing was written")
+            for name, temporary in staged.items():
+                temporary.replace(root / name)
+                replaced.append(name)
+        except OSError as error:
+            for done in replaced:
+                _stage(root / done, before[done], cleanup).replace(root / done)
+            raise K8sfixError(
+                f"cannot write {name}: {error.strerror}; nothing was changed"
+            ) from None
+
+
+def _stage(path: Path, content: bytes, cleanup: ExitStack) -> Path:
+    """Write the content beside `path`, with its mode and owner."""
+    facts = path.stat()
+    descriptor, name = tempfile.mkstemp(prefix=".k8sfix-", suffix=".tmp", dir=path.parent)
+    temporary = Path(name)
+    cleanup.callback(temporary.unlink, missing_ok=True)
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(content)
+    with suppress(PermissionError):  # only root may give a file away
+        os.chown(temporary, facts.st_uid, facts.st_gid)
+    temporary.chmod(stat.S_IMODE(facts.st_mode))
+    return temporary
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    held = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    previous = signal.pthread_sigmask(signal.SIG_BLOCK, held)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, previous)
