@@ -1,0 +1,94 @@
+"""What k8sfix knows of a forge's things, in the same words for every forge."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class State(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"  # and not merged
+    MERGED = "merged"
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    login: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    """The bot itself."""
+
+    login: str
+    email: str
+
+    def is_user(self, user: User) -> bool:
+        return user.login.casefold() == self.login.casefold()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Repository:
+    id: int  # survives a rename
+    name: str  # "owner/name", with any subgroups
+    default_branch: str
+    url: str  # of its web page
+    skip_reason: str = ""  # such as "archived", "empty", "fork" or "mirror"
+    has_issues: bool = True
+
+
+@dataclass(frozen=True)
+class Thread:
+    """An issue or a pull request. GitLab numbers the two apart."""
+
+    number: int
+    is_pull_request: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Issue:
+    number: int
+    url: str
+    state: State
+    title: str
+    body: str
+    author: User
+
+    @property
+    def thread(self) -> Thread:
+        return Thread(self.number, isinstance(self, PullRequest))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullRequest(Issue):
+    branch: str
+    base_branch: str
+    head: str  # a commit id; the forge can lag behind a push
+    head_ref: str  # where the base repository keeps the head, also for a fork or a deleted branch
+    from_fork: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comment:
+    id: int
+    body: str
+    author: User
+
+
+@dataclass(frozen=True, kw_only=True)
+class Annotation:
+    path: str
+    line: int
+    title: str
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Check:
+    """A report on one commit."""
+
+    head: str
+    title: str
+    summary: str  # Markdown
+    annotations: tuple[Annotation, ...] = ()  # with none, the check passes
+    blocking: bool = False  # whether annotations fail it

@@ -1,0 +1,91 @@
+"""What the bot needs from a forge."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from bot.forges.model import (
+    Account,
+    Check,
+    Comment,
+    Issue,
+    PullRequest,
+    Repository,
+    Thread,
+    User,
+)
+from bot.git import Clone, Remote
+
+
+class Forge(Protocol):
+    """One forge. It may be kept and shared between threads; it never sleeps or repeats a write."""
+
+    name: str
+    body_limit: int  # characters in a description or a comment
+
+    def account(self) -> Account: ...
+
+    def repositories(self, owners: Sequence[str] = ()) -> Iterator[Repository]:
+        """The repositories of these owners, or all that the bot was given."""
+
+    def repository(self, name: str) -> Repository: ...
+
+    def remote(self, repo: Repository) -> Remote:
+        """Where git finds the repository, with credentials that outlast a job."""
+
+    def push(self, repo: Repository, clone: Clone, commit: str, branch: str, lease: str) -> str:
+        """Do as `Clone.push`, and return the new head: a signed copy has another id."""
+        clone.push(commit, branch, lease)
+        return commit
+
+    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+        """All the bot's pull requests and issues, in any state, the newest of each first.
+
+        On GitHub, a pull request from another branch than the usual one costs a request.
+        """
+
+    def pull_request(self, repo: Repository, number: int) -> PullRequest: ...
+
+    def create_pull_request(
+        self,
+        repo: Repository,
+        *,
+        branch: str,
+        title: str,
+        body: str,
+        draft: bool = False,
+        labels: Sequence[str] = (),
+        reviewers: Sequence[str] = (),
+    ) -> PullRequest:
+        """Open one into the default branch. A label or reviewer that is refused is only logged."""
+
+    def create_issue(
+        self, repo: Repository, *, title: str, body: str, labels: Sequence[str] = ()
+    ) -> Issue: ...
+
+    def edit(
+        self, repo: Repository, item: Issue, *, title: str, body: str, close: bool = False
+    ) -> None:
+        """Rewrite an issue or a pull request in one request. A draft stays a draft."""
+
+    def own_comments(self, repo: Repository, thread: Thread) -> list[Comment]:
+        """The bot's comments, oldest first."""
+
+    def create_comment(self, repo: Repository, thread: Thread, body: str) -> None: ...
+
+    def edit_comment(
+        self, repo: Repository, thread: Thread, comment_id: int, body: str
+    ) -> None: ...
+
+    def acknowledge(self, repo: Repository, thread: Thread, comment_id: int) -> None:
+        """React to a comment with eyes. Safe to repeat."""
+
+    def can_write(self, repo: Repository, user: User) -> bool:
+        """False also if the forge will not tell. Raises only `Unavailable` and `RateLimited`."""
+
+    def publish_check(self, repo: Repository, check: Check) -> bool:
+        """Show a check run, and say whether this forge has them. Safe to repeat."""
+        return False
+
+    def ensure_hook(self, repo: Repository) -> bool:
+        """Add the repository's webhook if the operator allows that; say whether it was missing."""
+        return False

@@ -1,0 +1,215 @@
+"""A bare, shallow, blobless clone.
+
+There is no work tree, so no symlink, submodule, filter or attribute of a repository can act.
+"""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from bot.git.errors import GitError, MissingRef, PushRefused, TooLarge
+from bot.git.process import Git, Remote, stop
+from bot.settings import LimitSettings
+from rewriters.files import is_ci_file
+from rewriters.limits import FILE_BYTES
+
+_REGULAR_MODES = ("100644", "100755")
+_MERGE_BASE_DEPTHS = (32, 256, 4096)
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}")
+_CHUNK_BYTES = 1024 * 1024
+# Git's own default for a repository on disk is to send every blob.
+_LOCAL_UPLOAD_PACK = (
+    "git -c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true upload-pack"
+)
+
+
+class Commit(NamedTuple):
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    message: str
+
+
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+@dataclass(frozen=True)
+class Clone:
+    path: Path
+    remote: Remote
+    limits: LimitSettings
+
+    @property
+    def _git(self) -> Git:
+        return Git(self.remote, self.path, self.limits.git_seconds)
+
+    def initialize(self) -> None:
+        self._git.run("init", "--quiet", "--bare", "--template=")
+        settings = {"url": self.remote.url, "promisor": "true", "partialCloneFilter": "blob:none"}
+        if self.remote.is_local:
+            settings["uploadPack"] = _LOCAL_UPLOAD_PACK
+        with (self.path / "config").open("a", encoding="utf-8", errors="surrogateescape") as config:
+            config.write('[remote "origin"]\n')
+            config.writelines(f"\t{key} = {_quoted(value)}\n" for key, value in settings.items())
+
+    def fetch(self, ref: str) -> Commit:
+        """Fetch the commit and trees of a full ref name or a commit id."""
+        if not _OBJECT_ID.fullmatch(ref) and not re.fullmatch(r"refs/[^\s:*^]+", ref):
+            raise MissingRef(f"{ref!r} names no ref or commit")
+        self._download([ref], "--depth=1")
+        return self.read_commit((self.path / "FETCH_HEAD").read_bytes()[:40].decode())
+
+    def read_commit(self, commit: str) -> Commit:
+        text = self._git.run("cat-file", "commit", commit).decode(errors="replace")
+        header, _, message = text.partition("\n\n")
+        parents = re.findall(r"^parent (\w+)$", header, re.MULTILINE)
+        return Commit(commit, header.split()[1], tuple(parents), message)
+
+    def regular_files(self, commit: str) -> dict[str, Entry]:
+        files = {}
+        for record in self._git.run("ls-tree", "-r", "-z", commit).split(b"\0")[:-1]:
+            about, _, path = _decoded(record).partition("\t")
+            mode, _, blob = about.split()
+            if mode in _REGULAR_MODES and _is_plain_path(path):
+                files[path] = Entry(mode, blob)
+        return files
+
+    def read_files(
+        self,
+        commit: str,
+        wanted: Callable[[str], bool],
+        admits: Callable[[str, int], bool] = lambda path, size: True,
+    ) -> dict[str, bytes]:
+        """Fetch the wanted regular files in one batch. One over the size limit is cut short."""
+        blobs = {path: e.blob for path, e in self.regular_files(commit).items() if wanted(path)}
+        self._fetch_blobs(blobs.values())
+        contents = zip(blobs, self._read_blobs(blobs.values()), strict=True)
+        return {path: content for path, content in contents if admits(path, len(content))}
+
+    def write_tree(self, commit: str, changed: Mapping[str, bytes]) -> str:
+        """The tree of a commit with new content in some files, which keep their modes."""
+        files = self.regular_files(commit)
+        for path in changed:
+            if path not in files or is_ci_file(path):
+                raise PushRefused(f"{path!r} is not a file that k8sfix may write")
+        with tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            for number, content in enumerate(changed.values()):
+                Path(scratch, str(number)).write_bytes(content)
+            names = "".join(f"{Path(scratch).name}/{number}\n" for number in range(len(changed)))
+            hashing = ("hash-object", "-w", "--no-filters", "--stdin-paths")
+            blobs = self._git.text(*hashing, stdin=names.encode()).split()
+            entries = "".join(
+                f"{files[path].mode} {blob}\t{path}\0"
+                for path, blob in zip(changed, blobs, strict=True)
+            ).encode(errors="surrogateescape")
+            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            self._git.run("read-tree", commit, env=index)
+            self._git.run("update-index", "-z", "--index-info", stdin=entries, env=index)
+            return self._git.text("write-tree", "--missing-ok", env=index)
+
+    def commit(self, tree: str, parent: str, message: str, *, name: str, email: str) -> str:
+        people = {f"GIT_{role}_NAME": name for role in ("AUTHOR", "COMMITTER")}
+        people |= {f"GIT_{role}_EMAIL": email for role in ("AUTHOR", "COMMITTER")}
+        text = (message.rstrip("\n") + "\n").encode(errors="backslashreplace")
+        return self._git.text("commit-tree", tree, "-p", parent, stdin=text, env=people)
+
+    def push(self, commit: str, branch: str, lease: str) -> None:
+        """Move a branch if it is now at `lease`; with an empty lease, it must not exist."""
+        ref = f"refs/heads/{branch}"
+        # A thin pack would have git fetch old blobs one by one, to make deltas against them.
+        options = ("--quiet", "--no-thin", "--no-signed", f"--force-with-lease={ref}:{lease}")
+        self._git.run("push", *options, "origin", f"{commit}:{ref}")
+
+    def delete_branch(self, branch: str, lease: str) -> None:
+        self.push("", branch, lease)
+
+    def changed_paths(self, old: str, new: str) -> set[str]:
+        names = self._git.run("diff-tree", "-r", "-z", "--no-renames", "--name-only", old, new)
+        return {_decoded(name) for name in names.split(b"\0")[:-1]}
+
+    def diff(self, old: str, new: str) -> str:
+        options = ("-r", "--patch", "--no-renames", "--no-ext-diff", "--no-textconv")
+        return self._git.run("diff-tree", *options, old, new).decode(errors="replace")
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        """Deepen two fetched commits until their histories meet, if they do so soon enough."""
+        for depth in _MERGE_BASE_DEPTHS:
+            self._download([one, other], f"--depth={depth}", "--filter=tree:0")
+            # With a shallow history in between, an older common commit could pass for the base.
+            apart = self._git.text("rev-list", "--boundary", f"{one}...{other}").split()
+            if self._shallow_commits().isdisjoint(apart) or depth == _MERGE_BASE_DEPTHS[-1]:
+                try:
+                    base = self._git.text("merge-base", one, other)
+                except GitError:
+                    return None
+                self._download([self.read_commit(base).tree], "--no-write-fetch-head")
+                return base
+        return None
+
+    def _shallow_commits(self) -> set[str]:
+        listing = self.path / "shallow"
+        return set(listing.read_text().split()) if listing.exists() else set()
+
+    def _fetch_blobs(self, blobs: Collection[str]) -> None:
+        listing = ("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+        if missing := set(blobs).difference(self._git.text(*listing).split()):
+            self._download(sorted(missing), "--no-write-fetch-head")
+
+    def _read_blobs(self, blobs: Collection[str]) -> Iterator[bytes]:
+        pipe = subprocess.PIPE
+        with tempfile.TemporaryFile(dir=self.path) as names:
+            names.write("".join(f"{blob}\n" for blob in blobs).encode())
+            names.seek(0)
+            command = ("cat-file", "--batch", "--buffer")
+            with self._git.start(
+                *command, stdin=names, stdout=pipe, stderr=subprocess.DEVNULL
+            ) as git:
+                assert git.stdout
+                try:
+                    for blob in blobs:
+                        header = git.stdout.readline().split()
+                        if len(header) != 3:
+                            raise GitError(f"git did not fetch the blob {blob}")
+                        size = int(header[2])
+                        content = git.stdout.read(min(size, FILE_BYTES + 1))
+                        for left in range(size - len(content) + 1, 0, -_CHUNK_BYTES):
+                            if not git.stdout.read(min(left, _CHUNK_BYTES)):
+                                raise GitError(f"git stopped within the blob {blob}")
+                        yield content
+                finally:
+                    stop(git)
+
+    def _download(self, names: list[str], *options: str) -> None:
+        command = ("fetch", "--quiet", "--no-tags", "--filter=blob:none", *options, "--stdin")
+        wants = "".join(f"{name}\n" for name in names).encode()
+        self._git.run(*command, "origin", stdin=wants, watch=self._check_size)
+
+    def _check_size(self) -> None:
+        size = 0
+        for pack in (self.path / "objects" / "pack").iterdir():
+            with suppress(FileNotFoundError):  # git has just renamed it
+                size += pack.stat().st_size
+        if size > self.limits.download_bytes:
+            limit = f"{self.limits.download_bytes:,} bytes (limits.download_bytes)"
+            raise TooLarge(f"fetching the repository's manifests takes more than {limit}")
+
+
+def _decoded(path: bytes) -> str:
+    return path.decode(errors="surrogateescape")
+
+
+def _is_plain_path(path: str) -> bool:
+    """Git can store names that no checkout accepts."""
+    return not any(part.lower() in ("", ".", "..", ".git") for part in path.split("/"))
+
+
+def _quoted(value: str) -> str:
+    escaped = value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

@@ -1,0 +1,24 @@
+"""How git fails."""
+# ruff: noqa: N818
+
+from bot.errors import K8sfixError
+
+
+class GitError(K8sfixError):
+    """Git failed. A later try may work, unless a subclass says otherwise."""
+
+
+class StaleLease(GitError):
+    """The branch is not where the caller last saw it, and was left alone."""
+
+
+class MissingRef(GitError):
+    """The remote has no such branch or commit."""
+
+
+class PushRefused(GitError):
+    """A hook or a branch protection refused the push, and will do so again."""
+
+
+class TooLarge(GitError):
+    """The repository is past a limit."""

@@ -1,0 +1,165 @@
+"""Runs the git program, with credentials in its environment only."""
+
+import base64
+import os
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+
+from bot.git.errors import GitError, MissingRef, PushRefused, StaleLease
+
+_CONFIG = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "commit.gpgSign": "false",
+    "i18n.commitEncoding": "UTF-8",
+    "maintenance.auto": "false",
+    "gc.auto": "0",
+    "core.splitIndex": "false",
+    # With negotiation, the server would assume that we hold the blobs of our commits.
+    "fetch.negotiationAlgorithm": "noop",
+    "fetch.unpackLimit": "1",
+    "fetch.recurseSubmodules": "no",
+    "push.recurseSubmodules": "no",
+    "push.followTags": "false",
+    "protocol.version": "2",
+    "protocol.ext.allow": "never",
+}
+# A caller such as a git hook sets others, which would point git at its own repository.
+_INHERITED = ("GIT_SSH", "GIT_SSL_", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_EXEC_PATH", "GIT_PROXY_")
+_FAILURES = (
+    (("(stale info)", "cannot lock ref", "failed to update ref", "incorrect old"), StaleLease),
+    (("couldn't find remote ref", "not our ref"), MissingRef),
+    (("[remote rejected]",), PushRefused),
+)
+_WATCH_SECONDS = 0.25
+_LONGEST_MESSAGE = 1000
+
+
+@dataclass(frozen=True)
+class Remote:
+    """Without a token, git uses the user's own configuration, such as credential helpers."""
+
+    url: str
+    token: str | None = field(default=None, repr=False)
+    ca_bundle: Path | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.url.startswith(("/", "file://"))
+
+
+@dataclass(frozen=True)
+class Git:
+    remote: Remote
+    folder: Path | None  # a bare repository
+    timeout: float
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*args, stdin=stdin, env=env).decode(errors="replace").strip()
+
+    def run(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        watch: Callable[[], None] = lambda: None,
+    ) -> bytes:
+        """Return the output of git. `watch` may stop it by raising."""
+        with (
+            tempfile.TemporaryFile(dir=self.folder) as source,
+            tempfile.TemporaryFile(dir=self.folder) as output,
+            tempfile.TemporaryFile(dir=self.folder) as errors,
+        ):
+            source.write(stdin)
+            source.seek(0)
+            process = self.start(*args, stdin=source, stdout=output, stderr=errors, env=env)
+            try:
+                self._wait(process, args[0], watch)
+            finally:
+                stop(process)
+            if process.returncode:
+                errors.seek(0)
+                raise self._failure(args[0], errors.read().decode(errors="replace"))
+            output.seek(0)
+            return output.read()
+
+    def start(
+        self,
+        *args: str,
+        stdin: IO[bytes] | int,
+        stdout: IO[bytes] | int,
+        stderr: IO[bytes] | int,
+        env: Mapping[str, str] | None = None,
+    ) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                ["git", *args],
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                cwd=self.folder or "/",
+                env=self._environment() | dict(env or {}),
+                start_new_session=True,  # so that its helpers can be stopped with it
+            )
+        except FileNotFoundError as error:
+            raise GitError(f"git cannot be started: {error.filename} was not found") from None
+
+    def _wait(self, process: subprocess.Popen[bytes], name: str, watch: Callable[[], None]) -> None:
+        deadline = time.monotonic() + self.timeout
+        while process.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_WATCH_SECONDS)
+            watch()
+            if process.returncode is None and time.monotonic() > deadline:
+                raise GitError(f"git {name} took more than {self.timeout:g} s (limits.git_seconds)")
+
+    def _environment(self) -> dict[str, str]:
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("GIT_", "K8SFIX_")) or name.startswith(_INHERITED)
+        }
+        env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
+        config = dict(_CONFIG)
+        if self.folder:
+            env["GIT_DIR"] = str(self.folder)
+        if self.remote.ca_bundle:
+            env["GIT_SSL_CAINFO"] = str(self.remote.ca_bundle.resolve())
+        if self.remote.token:
+            login = base64.b64encode(f"x-access-token:{self.remote.token}".encode()).decode()
+            # The user's URL rewrites and credentials must not stand in for the bot's.
+            env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_ASKPASS": ""}
+            config |= {
+                "http.extraHeader": f"Authorization: Basic {login}",
+                "http.followRedirects": "false",  # the header would follow to any host
+                "credential.helper": "",
+            }
+        first = int(env.get("GIT_CONFIG_COUNT") or 0)
+        for index, (key, value) in enumerate(config.items(), first):
+            env |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        return env | {"GIT_CONFIG_COUNT": str(first + len(config))}
+
+    def _failure(self, name: str, errors: str) -> GitError:
+        if self.remote.token:
+            errors = errors.replace(self.remote.token, "***")
+        kind = next(
+            (kind for signs, kind in _FAILURES if any(s in errors for s in signs)), GitError
+        )
+        if "exists; cannot create" in errors:  # branch `k8sfix` stands in the way of `k8sfix/all`
+            kind = PushRefused
+        if "could not read Username" in errors:
+            errors = "the remote wants other credentials"
+        return kind(f"git {name} failed: {' '.join(errors.split())[:_LONGEST_MESSAGE]}")
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
