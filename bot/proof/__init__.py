@@ -1,6 +1,6 @@
 """Runs the engine, and has the real kustomize confirm that its fixes change nothing else."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
 from rewriters import engine
@@ -20,7 +20,9 @@ def run_proved(
     options: Options,
     *,
     kustomize: str | None,
+    read_inputs: Callable[[Collection[str]], Mapping[str, bytes]] | None = None,
     map_groups: Callable[..., Any] = map,
     progress: Progress | None = None,
+    proof_progress: Progress | None = None,
 ) -> Proved:
     return Proved(engine.run(files, options, map_groups=map_groups, progress=progress), 0)

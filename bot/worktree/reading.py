@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -33,7 +34,11 @@ class Contents:
         self._is_linked = cache(self._leads_through_link)
         for path in sorted(tree.paths, key=lambda path: not self._in_scope(path)):
             try:
-                self._read(path)
+                if path.endswith("/"):
+                    os.scandir(tree.root / path).close()  # raises if that is why it is listed
+                    self._checkouts.append(path)
+                elif is_wanted(path):
+                    self._read(path, self.files)
             except (FileNotFoundError, NotADirectoryError):
                 continue  # deleted, and git has not been told yet
             except OSError as error:
@@ -45,17 +50,21 @@ class Contents:
         result = with_unread(self._budget.report(result), failures, advice)
         return replace(result, warnings=(*result.warnings, *self._warnings()))
 
-    def _read(self, path: str) -> None:
+    def read_inputs(self, paths: Collection[str]) -> dict[str, bytes]:
+        """Other files of the tree, which kustomize builds read."""
+        inputs: dict[str, bytes] = {}
+        for path in set(paths).intersection(self._tree.paths):
+            with suppress(OSError):
+                self._read(path, inputs)
+        return inputs
+
+    def _read(self, path: str, into: dict[str, bytes]) -> None:
         location = f"{self._tree.root}/{path}"  # a Path for each file would double the time
-        if path.endswith("/"):
-            os.scandir(location).close()
-            self._checkouts.append(path)
-        elif is_wanted(path):
-            facts = os.lstat(location)
-            if stat.S_ISLNK(facts.st_mode) or self._is_linked(path.rpartition("/")[0]):
-                self._links.append(path)
-            elif stat.S_ISREG(facts.st_mode) and self._budget.admits(path, facts.st_size):
-                self.files[path] = _read_file(location, facts.st_size)
+        facts = os.lstat(location)
+        if stat.S_ISLNK(facts.st_mode) or self._is_linked(path.rpartition("/")[0]):
+            self._links.append(path)
+        elif stat.S_ISREG(facts.st_mode) and self._budget.admits(path, facts.st_size):
+            into[path] = _read_file(location, facts.st_size)
 
     def _leads_through_link(self, folder: str) -> bool:
         """git still lists a tracked file after a link has taken the place of its folder."""

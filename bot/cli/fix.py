@@ -1,0 +1,76 @@
+"""`k8sfix fix`: edit files in place, or print the edits as a patch."""
+
+import argparse
+import shutil
+import sys
+from dataclasses import replace
+
+from bot.cli.flags import add_scan_flags
+from bot.cli.output import add_format_flag, print_report, write
+from bot.cli.scanning import add_paths, scan
+from bot.reports.diff import line_after, unified_diff
+from bot.reports.report import Report
+from bot.reports.terminal import printable_lines
+from bot.worktree.writing import write_all
+from rewriters.files import KUSTOMIZATION_NAMES
+from rewriters.findings import Result
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit status: 0 nothing is left (or only `later` findings), 1 something is, 2 error."
+    )
+    add_paths(parser)
+    parser.add_argument(
+        "--diff",
+        action="store_true",
+        help="write no file; print a patch, with the report on standard error",
+    )
+    parser.add_argument("--safe-only", action="store_true", help="leave `review` findings")
+    parser.add_argument(
+        "--no-proof", action="store_true", help="do not compare kustomize builds before and after"
+    )
+    add_format_flag(parser)
+    add_scan_flags(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    kustomize = None if args.no_proof else shutil.which("kustomize")
+    report = scan(args, kustomize=kustomize)
+    result = report.result
+    if kustomize is None and not args.no_proof and result.changed and _uses_kustomize(report):
+        warning = "No builds were compared, because `kustomize` is not on PATH."
+        result = replace(result, warnings=(*result.warnings, warning))
+    if args.diff:
+        _print_patch(unified_diff(report.files, result.changed))
+    else:
+        write_all(report.root, report.files, result.changed)
+        result = _with_new_lines(report, result)
+    report = replace(report, result=result, applied=True, written=not args.diff)
+    print_report(report, args.format, sys.stderr if args.diff else sys.stdout)
+    return 0 if report.passes else 1
+
+
+def _uses_kustomize(report: Report) -> bool:
+    return any(path.rpartition("/")[2] in KUSTOMIZATION_NAMES for path in report.files)
+
+
+def _print_patch(patch: bytes) -> None:
+    if sys.stdout.isatty():
+        write(printable_lines(patch.decode(errors="surrogateescape")), sys.stdout)
+    else:
+        sys.stdout.buffer.write(patch)
+        sys.stdout.flush()
+
+
+def _with_new_lines(report: Report, result: Result) -> Result:
+    """Point what is left at its line in the file as it is now."""
+    paths = {found.path for found in result.findings if not found.fixed} & result.changed.keys()
+    moves = {path: line_after(report.files[path], result.changed[path]) for path in paths}
+    findings = (
+        found
+        if found.fixed or found.path not in moves
+        else replace(found, line=moves[found.path].get(found.line, found.line))
+        for found in result.findings
+    )
+    return replace(result, findings=tuple(findings))

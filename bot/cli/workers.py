@@ -1,0 +1,42 @@
+"""Spreads the engine's groups of files over the machine's cores."""
+
+import signal
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from bot.cores import cores
+
+_WORTH_A_POOL = 512 * 1024  # bytes; on less, starting the workers takes longer than they save
+_MOST_WORKERS = 8
+
+_work: list[Callable[[], Any]] = []  # set before the fork, so that no file is pickled
+
+
+def mapper_for(size: int) -> Callable[..., Iterable[Any]]:
+    return _map_in_pool if size >= _WORTH_A_POOL and cores() > 1 else map
+
+
+def _map_in_pool(function: Callable[[Any], Any], groups: Iterable[Any]) -> Iterator[Any]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    _work[:] = [partial(function, group) for group in groups]
+    workers = min(cores(), _MOST_WORKERS, len(_work))
+    if workers < 2:
+        yield from (task() for task in _work)
+        return
+    pool = ProcessPoolExecutor(workers, get_context("fork"), initializer=_stop_quietly)
+    try:
+        yield from pool.map(_do, range(len(_work)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _work.clear()
+
+
+def _do(index: int) -> Any:
+    return _work[index]()
+
+
+def _stop_quietly() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C reaches the workers too
