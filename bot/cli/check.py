@@ -2,8 +2,9 @@
 
 import argparse
 import sys
+from functools import partial
 
-from bot.cli.flags import add_scan_flags
+from bot.cli.flags import add_scan_flags, apply_scan_flags
 from bot.cli.output import add_format_flag, print_report
 from bot.cli.scanning import add_paths, scan
 
@@ -13,10 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_paths(parser)
     add_format_flag(parser)
     add_scan_flags(parser)
-    parser.set_defaults(safe_only=False)
 
 
 def main(args: argparse.Namespace) -> int:
-    report = scan(args)
+    report = scan(args.paths, partial(apply_scan_flags, args))
     print_report(report, args.format, sys.stdout)
     return 0 if report.passes else 1

@@ -4,8 +4,9 @@ import argparse
 import shutil
 import sys
 from dataclasses import replace
+from functools import partial
 
-from bot.cli.flags import add_scan_flags
+from bot.cli.flags import add_scan_flags, apply_scan_flags
 from bot.cli.output import add_format_flag, print_report, write
 from bot.cli.scanning import add_paths, scan
 from bot.reports.diff import line_after, unified_diff
@@ -14,6 +15,7 @@ from bot.reports.terminal import printable_lines
 from bot.worktree.writing import write_all
 from rewriters.files import KUSTOMIZATION_NAMES
 from rewriters.findings import Result
+from rewriters.options import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     kustomize = None if args.no_proof else shutil.which("kustomize")
-    report = scan(args, kustomize=kustomize)
+    report = scan(args.paths, partial(_options, args), kustomize=kustomize)
     result = report.result
     if kustomize is None and not args.no_proof and result.changed and _uses_kustomize(report):
         warning = "No builds were compared, because `kustomize` is not on PATH."
@@ -49,6 +51,10 @@ def main(args: argparse.Namespace) -> int:
     report = replace(report, result=result, applied=True, written=not args.diff)
     print_report(report, args.format, sys.stderr if args.diff else sys.stdout)
     return 0 if report.passes else 1
+
+
+def _options(args: argparse.Namespace, options: Options) -> Options:
+    return replace(apply_scan_flags(args, options), safe_only=options.safe_only or args.safe_only)
 
 
 def _uses_kustomize(report: Report) -> bool:

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from functools import partial
 
 from bot.repository_settings import known_rule
 from rewriters.options import Options
@@ -11,26 +12,7 @@ _MAIN_PRODUCTS = (Product.KUBERNETES, Product.FLUX, Product.KUSTOMIZE)
 
 
 def add_scan_flags(parser: argparse.ArgumentParser) -> None:
-    targets = parser.add_argument_group("targets", "The versions that run now.")
-    for product in _MAIN_PRODUCTS:
-        targets.add_argument(
-            f"--{product}",
-            dest="targets",
-            action="append",
-            type=lambda text, product=product: _target(f"{product}={text}"),  # type: ignore[misc]
-            metavar="X.Y",
-            help=f"the version of {product.label}",
-        )
-    others = ", ".join(product for product in Product if product not in _MAIN_PRODUCTS)
-    targets.add_argument(
-        "--target",
-        dest="targets",
-        action="append",
-        type=_target,
-        metavar="NAME=X.Y",
-        help=f"the version of one of: {others}",
-    )
-
+    add_target_flags(parser)
     rules = parser.add_argument_group("rules", "Rule ids, separated by commas.")
     for name, meaning in (
         ("select", "run only these rules"),
@@ -42,24 +24,53 @@ def add_scan_flags(parser: argparse.ArgumentParser) -> None:
         )
 
 
+def add_target_flags(parser: argparse.ArgumentParser) -> None:
+    targets = parser.add_argument_group("targets", "The versions that run now.")
+    for product in _MAIN_PRODUCTS:
+        targets.add_argument(
+            f"--{product}",
+            dest="targets",
+            action="append",
+            type=partial(_target, product),
+            metavar="X.Y",
+            help=f"the version of {product.label}",
+        )
+    others = ", ".join(product for product in Product if product not in _MAIN_PRODUCTS)
+    targets.add_argument(
+        "--target",
+        dest="targets",
+        action="append",
+        type=_named_target,
+        metavar="NAME=X.Y",
+        help=f"the version of one of: {others}",
+    )
+
+
 def apply_scan_flags(args: argparse.Namespace, options: Options) -> Options:
     """Lay the flags over the options that the repository's settings give."""
     select, enable = frozenset(args.select), frozenset(args.enable)
     return replace(
-        options,
-        flag_targets=dict(args.targets or ()),
+        apply_target_flags(args, options),
         select=select or options.select,
         enable=enable if select else options.enable | enable,
         ignore=(options.ignore - select - enable) | frozenset(args.ignore),
     )
 
 
-def _target(text: str) -> tuple[Product, Version]:
+def apply_target_flags(args: argparse.Namespace, options: Options) -> Options:
+    return replace(options, flag_targets=dict(args.targets or ()))
+
+
+def _named_target(text: str) -> tuple[Product, Version]:
     name, _, version = text.partition("=")
     if name not in tuple(Product):
         raise argparse.ArgumentTypeError(f"{name!r} is not one of: {', '.join(Product)}")
+    return _target(Product(name), version)
+
+
+def _target(product: Product, version: str) -> tuple[Product, Version]:
     try:
-        return Product(name), Version.parse(version)
+        return product, Version.parse(version)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 

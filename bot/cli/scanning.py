@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bot.cli.flags import apply_scan_flags
 from bot.cli.output import progress_bar
 from bot.cli.workers import mapper_for
 from bot.reports.report import Report
@@ -15,6 +14,9 @@ from bot.worktree.reading import Contents
 from bot.worktree.trees import Tree, find_trees
 from rewriters import engine
 from rewriters.findings import Result
+from rewriters.options import Options
+
+Adjust = Callable[[Options], Options]
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
@@ -23,23 +25,22 @@ def add_paths(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def scan(args: argparse.Namespace, *, kustomize: str | None = None) -> Report:
-    """With the path of a kustomize, the fixes are also proved."""
-    trees = find_trees(args.paths)
+def scan(paths: Sequence[str], adjust: Adjust, *, kustomize: str | None = None) -> Report:
+    """`adjust` changes each repository's options. With a `kustomize`, the fixes are also proved."""
+    trees = find_trees(paths)
     with progress_bar() as show:
-        reports = [_scan_tree(tree, args, kustomize, show) for tree in trees]
+        reports = [_scan_tree(tree, adjust, kustomize, show) for tree in trees]
     return reports[0] if len(reports) == 1 else _combined(reports)
 
 
 def _scan_tree(
     tree: Tree,
-    args: argparse.Namespace,
+    adjust: Adjust,
     kustomize: str | None,
     show: Callable[[str, int, int], None],
 ) -> Report:
     contents = Contents(tree)
-    files, options = contents.files, apply_scan_flags(args, contents.options)
-    options = replace(options, safe_only=options.safe_only or args.safe_only)
+    files, options = contents.files, adjust(contents.options)
     checked = files.keys() if tree.scope is None else files.keys() & tree.scope
     map_groups = mapper_for(sum(len(files[path]) for path in checked))
     progress = partial(show, "Checking files")
@@ -61,7 +62,7 @@ def _scan_tree(
         root=tree.root,
         files=files,
         result=contents.complete(result),
-        files_checked=len(checked),
+        checked=sorted(checked),
         builds_compared=builds,
     )
 
@@ -81,7 +82,7 @@ def _combined(reports: Sequence[Report]) -> Report:
             warnings=tuple(dict.fromkeys(text for result in results for text in result.warnings)),
             unread=frozenset(path for result in results for path in result.unread),
         ),
-        files_checked=sum(report.files_checked for report in reports),
+        checked=[path for report in moved for path in report.checked],
         builds_compared=sum(report.builds_compared for report in reports),
     )
 
@@ -101,4 +102,5 @@ def _moved_to(root: Path, report: Report) -> Report:
         unread=frozenset(prefix + path for path in old.unread),
     )
     files = {prefix + path: content for path, content in report.files.items()}
-    return replace(report, root=root, files=files, result=result)
+    checked = [prefix + path for path in report.checked]
+    return replace(report, root=root, files=files, checked=checked, result=result)

@@ -17,7 +17,7 @@ def render(report: Report) -> str:
         "needs": _releases(result.needs),
         "findings": [_finding(found, report.is_done(found)) for found in result.findings],
         "changed": sorted(result.changed) if report.applied else [],
-        "files_checked": report.files_checked,
+        "files_checked": len(report.checked),
         "builds_compared": report.builds_compared,
         "warnings": result.warnings,
     }

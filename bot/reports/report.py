@@ -1,6 +1,6 @@
 """What a `check` or `fix` hands to a format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ class Report:
     root: Path
     files: Mapping[str, bytes]  # as they were read
     result: Result
-    files_checked: int = 0
+    checked: Sequence[str] = ()  # the files that were asked for
     builds_compared: int = 0
     applied: bool = False  # whether the fixes were made, on disk or in a patch
     written: bool = False  # on disk; what is left then has its line in the new file

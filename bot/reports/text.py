@@ -109,7 +109,7 @@ class Printer:
 def _totals(report: Report) -> Iterator[str]:
     findings, left = report.result.findings, report.left
     if not findings:
-        yield f"Nothing to fix in {_counted(report.files_checked, 'file')}."
+        yield f"Nothing to fix in {_counted(len(report.checked), 'file')}."
         return
     if report.applied:
         done = [found for found in findings if found.fixed]

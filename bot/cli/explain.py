@@ -1,0 +1,59 @@
+"""`k8sfix explain`: a rule's page, or the cause and the places of a pasted error."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+from bot.cli.flags import add_target_flags, apply_target_flags
+from bot.cli.output import wants_colour, write
+from bot.cli.scanning import add_paths, scan
+from bot.explain import Explanation, follow, rule_page, unfiltered
+from bot.explain.clues import LONGEST_TEXT, find_clues
+from bot.reports.report import Report, summary_of_versions
+from bot.reports.terminal import printable
+from bot.reports.text import Printer
+from rewriters.rules import RULES
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "Exit status: 0 explained, 1 neither a rule nor a known error, 2 error."
+    parser.add_argument(
+        "text",
+        metavar="TEXT",
+        help="a rule id, or an error of Flux, kubectl, Helm or kustomize; - reads standard input",
+    )
+    add_paths(parser)
+    add_target_flags(parser)
+
+
+def main(args: argparse.Namespace) -> int:
+    text = args.text
+    if text == "-":
+        text = sys.stdin.buffer.read(LONGEST_TEXT).decode(errors="replace")
+    if page := rule_page(text):
+        write(f"{page.rstrip()}\n", sys.stdout)
+        return 0
+    if not (clues := find_clues(text)):
+        print("This is neither a rule nor an error that k8sfix knows.")
+        print("`k8sfix check` lists all that it can find. Its rules are:")
+        for rule in RULES.values():
+            print(f"  {rule.id:<{max(map(len, RULES))}}  {rule.title}")
+        return 1
+    report = scan(args.paths, lambda options: unfiltered(apply_target_flags(args, options)))
+    explanation = follow(clues, report.files, report.result, report.checked)
+    write("".join(f"{line}\n" for line in _lines(explanation, report)), sys.stdout)
+    return 0
+
+
+def _lines(explanation: Explanation, report: Report) -> Iterator[str]:
+    yield from (f"Cause: {printable(cause)}" for cause in explanation.causes)
+    yield ""
+    if not explanation.findings:
+        yield "Nothing in these files causes it. Where else to look:"
+        yield from (f"- {place}" for place in explanation.elsewhere)
+        return
+    yield Printer(report, colour=wants_colour(sys.stdout)).findings(explanation.findings)
+    yield from map(printable, summary_of_versions(report.result))
+    if rules := sorted({found.rule for found in explanation.findings if found.fixed}):
+        opt_in = ",".join(rule for rule in rules if RULES[rule].opt_in)
+        yield f"To fix it, run `k8sfix fix{f' --enable {opt_in}' if opt_in else ''}`."
