@@ -1,0 +1,68 @@
+"""What the bot's own pull requests and issues say about a repository. No database is asked."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from rewriters.rules import RULES
+
+from bot.forges.model import Issue, PullRequest, Repository, State
+from bot.forges.protocol import Forge
+from bot.reconcile.branches import USUAL_BRANCH, change_of
+from bot.reports.markers import Kind, Marker, read_marker, with_marker
+from bot.scan import ALL_RULES
+
+
+class History:
+    def __init__(self, items: Iterable[Issue]) -> None:
+        """`items` are all that the bot's account wrote, newest first."""
+        self.items = [item for item in items if _is_ours(item)]
+        self.pulls = [item for item in self.items if isinstance(item, PullRequest)]
+
+    @classmethod
+    def read(cls, forge: Forge, repo: Repository) -> "History":
+        return cls(forge.own_items(repo, USUAL_BRANCH))
+
+    def open_pulls(self) -> list[PullRequest]:
+        return [pull for pull in self.pulls if pull.state is State.OPEN]
+
+    def last_pull_from(self, branch: str) -> PullRequest | None:
+        return next((pull for pull in self.pulls if pull.branch == branch), None)
+
+    def issues(self, kind: Kind) -> list[Issue]:
+        return [item for item in self.items if marker_of(item).kind is kind]
+
+    def refusals(self) -> Iterator[Issue]:
+        """What a person closed without merging."""
+        closed = (item for item in self.items if item.state is State.CLOSED)
+        return (item for item in closed if not marker_of(item).void)
+
+    def declined_fixes(self) -> frozenset[str]:
+        return frozenset().union(*(marker_of(item).fixes for item in self.refusals()))
+
+    def dismissed_manual(self) -> frozenset[str]:
+        return frozenset().union(*(marker_of(item).manual for item in self.refusals()))
+
+
+def marker_of(item: Issue) -> Marker:
+    """Only a pull request can be k8sfix's after losing its marker: its branch tells."""
+    return read_marker(item.body) or Marker(Kind.PULL)
+
+
+def make_void(forge: Forge, repo: Repository, item: Issue, *, closing_note: str = "") -> None:
+    """Mark an item as declining nothing. With a note, close it in the same request."""
+    marker = replace(marker_of(item), void=True, digest="", fixes=frozenset(), manual=frozenset())
+    body = with_marker(item.body, marker, closing_note)
+    if len(body) > forge.body_limit:
+        body = with_marker("", marker, closing_note)
+    forge.edit(repo, item, title=item.title, body=body, close=bool(closing_note))
+
+
+def _is_ours(item: Issue) -> bool:
+    """With a personal token, the account's owner writes things of their own too."""
+    marker = read_marker(item.body)
+    if not isinstance(item, PullRequest):
+        return marker is not None and marker.kind in (Kind.MANUAL, Kind.SETTINGS)
+    change = change_of(item.branch)
+    if item.from_fork or not change:
+        return False
+    return marker.kind is Kind.PULL if marker else change == ALL_RULES or change in RULES

@@ -1,0 +1,132 @@
+"""Carries out the commands that people give in comments."""
+
+from functools import partial
+
+from bot import git
+from bot.explain import explain
+from bot.forges.events import Commented
+from bot.forges.model import PullRequest, Repository
+from bot.forges.protocol import Forge
+from bot.reconcile.branches import Recreate, change_of
+from bot.reconcile.commands import Command, Verb, parse_command
+from bot.reconcile.history import History, make_void
+from bot.reconcile.job import Job, own_comment, started
+from bot.reconcile.others import fix_on_request, is_own
+from bot.reconcile.outcome import Action, Outcome, Proposal, State
+from bot.reconcile.repository import reconcile
+from bot.reports import replies
+from bot.reports.markdown import counted, paragraphs, prose
+from bot.reports.markers import Kind, Marker
+from bot.repository_settings import SettingsError
+from bot.scan import ALL_RULES, Snapshot
+from bot.scan_process import ScanError
+from bot.settings import Settings
+from rewriters.findings import Status
+
+_DONE = {
+    Action.OPENED: "Opened {url}, with {fixes}.",
+    Action.UPDATED: "Updated {url}, which now has {fixes}.",
+    Action.UNCHANGED: "{url} is up to date.",
+    Action.CLOSED: "Closed {url}, which is no longer needed.",
+    Action.LEFT: "Left {url} alone, since someone else has changed its branch. "
+    "`/k8sfix recreate` discards those changes.",
+}
+
+
+def accept_command(forge: Forge, repo: Repository, event: Commented) -> bool:
+    """Whether the comment is a command from a person with write access. If so, react to it."""
+    if parse_command(event.body) is None or forge.account().is_user(event.sender):
+        return False
+    if not forge.can_write(repo, event.sender):
+        return False
+    forge.acknowledge(repo, event.thread, event.comment_id)
+    return True
+
+
+def carry_out(
+    forge: Forge, repo: Repository, settings: Settings, event: Commented
+) -> Outcome | None:
+    """Do what an accepted command asks, and reply once. Has an outcome if it reconciled."""
+    command, key = parse_command(event.body), str(event.comment_id)
+    if command is None or own_comment(forge, repo, event.thread, Kind.REPLY, key):
+        return None
+    try:
+        answer = _answer(forge, repo, settings, event, command)
+    except SettingsError as error:
+        answer = replies.invalid_settings(str(error))
+    except (ScanError, git.TooLarge) as error:
+        answer = replies.failure(str(error))
+    text = answer if isinstance(answer, str) else _describe(answer)
+    forge.create_comment(repo, event.thread, Marker(Kind.REPLY, key).on(text))
+    return None if isinstance(answer, str) else answer
+
+
+def _answer(
+    forge: Forge, repo: Repository, settings: Settings, event: Commented, command: Command
+) -> str | Outcome:
+    if command.verb is Verb.HELP:
+        return replies.HELP
+    if command.verb is Verb.UNKNOWN:
+        return replies.unknown_command(command.argument)
+
+    pull = forge.pull_request(repo, event.thread.number) if event.thread.is_pull_request else None
+    own = pull if pull and is_own(forge, pull) else None
+    others = None if own else pull
+    if command.verb is Verb.EXPLAIN:
+        with started(forge, repo, settings) as job:
+            return _explain(job, command.argument, others)
+    if command.verb is Verb.RECREATE:
+        if others:
+            return replies.NOT_OURS
+        rule = change_of(own.branch) if own else ALL_RULES
+        recreate = Recreate(str(event.comment_id), "" if rule == ALL_RULES else rule)
+        _forget_declines(forge, repo, recreate)
+        return reconcile(forge, repo, settings, recreate=recreate)
+    if others:
+        with started(forge, repo, settings) as job:
+            return fix_on_request(job, others, str(event.comment_id))
+    return reconcile(forge, repo, settings)
+
+
+def _forget_declines(forge: Forge, repo: Repository, recreate: Recreate) -> None:
+    for item in History.read(forge, repo).refusals():
+        if not recreate.rule or (isinstance(item, PullRequest) and recreate.covers(item.branch)):
+            make_void(forge, repo, item)
+
+
+def _explain(job: Job, error: str, pull: PullRequest | None) -> str:
+    """On someone's pull request, the error is most likely about that branch."""
+    if not error:
+        return replies.NOTHING_TO_EXPLAIN
+    head = job.fetch_branch(job.repo.default_branch)
+    options = job.repository_settings(head.id).options(job.settings.targets)
+    commit = job.clone.fetch(pull.head_ref) if pull else head
+    files = Snapshot.of(job.clone, commit.id).files
+    explained = job.in_child(partial(explain, error, files, options))
+    return replies.explanation(explained, job.text_limit)
+
+
+def _describe(outcome: Outcome) -> str:
+    if outcome.state is State.INVALID:
+        return replies.invalid_settings(outcome.reason)
+    if outcome.state is State.FAILED:
+        return replies.failure(outcome.reason)
+    if outcome.state is State.SKIPPED:
+        return f"k8sfix skips this repository: {prose(outcome.reason)}."
+
+    lines = [_describe_proposal(p) for p in outcome.proposals if p.action in _DONE]
+    if outcome.state is State.DECLINED:
+        lines.append("Every fix was declined earlier. `/k8sfix recreate` offers them again.")
+    if manual := sum(found.status is Status.MANUAL for found in outcome.findings):
+        where = f": see {outcome.issue_url}" if outcome.issue_url else "."
+        lines.append(f"{counted(manual, 'problem needs', 'problems need')} a person{where}")
+    if outcome.partial:
+        lines.append("Some files could not be read, so there may be more.")
+    return paragraphs(f"Checked {outcome.head}.", *(lines or ["There is nothing to fix."]))
+
+
+def _describe_proposal(proposal: Proposal) -> str:
+    fixes = counted(len(proposal.fixes), "fix", "fixes")
+    url = f"<{proposal.url}>" if proposal.url else f"`{proposal.branch}`"
+    text = _DONE[proposal.action].format(url=url, fixes=fixes)
+    return text + (f" Its branch was at {proposal.discarded}." if proposal.discarded else "")

@@ -1,0 +1,173 @@
+"""The one job that pushes, commands and sweeps all end in: make the forge agree with a scan."""
+
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
+
+from bot import git
+from bot.forges.errors import Duplicate
+from bot.forges.model import Repository
+from bot.forges.protocol import Forge
+from bot.reconcile.branches import PREFIX, Branches, Overtaken, Recreate, change_of, is_own_branch
+from bot.reconcile.history import History
+from bot.reconcile.issues import Issues
+from bot.reconcile.job import Job, started
+from bot.reconcile.outcome import Action, Outcome, Proposal, State, urgency
+from bot.reconcile.pulls import Pulls
+from bot.reports.markers import digest
+from bot.repository_settings import SETTINGS_FILE, RepositorySettings, SettingsError
+from bot.scan import ALL_RULES, Scan
+from bot.scan_process import ScanError
+from bot.settings import Settings
+from rewriters.findings import Status
+from rewriters.options import Options
+
+_LOOKS = 3
+_STATE_BY_ACTION = {  # the first that applies
+    Action.DEFERRED: State.DEFERRED,
+    Action.LEFT: State.EDITED,
+    Action.OPENED: State.PROPOSED,
+    Action.UPDATED: State.PROPOSED,
+    Action.UNCHANGED: State.PROPOSED,
+    Action.PLANNED: State.PROPOSED,
+}
+
+
+def reconcile(
+    forge: Forge,
+    repo: Repository,
+    settings: Settings,
+    *,
+    dry_run: bool = False,
+    last_stamp: str = "",
+    may_open: Callable[[int], bool] = lambda urgency: True,
+    adjust: Callable[[Options], Options] = lambda options: options,
+    recreate: Recreate | None = None,
+) -> Outcome:
+    """Safe to repeat at any point, provided that one repository has one job at a time.
+
+    With the `stamp` of the last outcome, an unchanged repository is not fetched. `may_open` is
+    asked before each new pull request or issue. `adjust` lays flags over the repository's options.
+    """
+    request = _Request(forge, repo, settings, dry_run, may_open, adjust, recreate)
+    for _ in range(_LOOKS - 1):
+        try:
+            return request.run(last_stamp)
+        except (Overtaken, Duplicate, git.StaleLease, git.MissingRef):
+            continue
+    return request.run(last_stamp)
+
+
+@dataclass(frozen=True)
+class _Request:
+    forge: Forge
+    repo: Repository
+    settings: Settings
+    dry_run: bool
+    may_open: Callable[[int], bool]
+    adjust: Callable[[Options], Options]
+    recreate: Recreate | None
+
+    def run(self, last_stamp: str) -> Outcome:
+        forge, repo = self.forge, self.repo
+        # A forge can go on calling a repository empty for a moment after its first push.
+        if repo.skip_reason not in ("", "empty"):
+            return Outcome(state=State.SKIPPED, reason=repo.skip_reason)
+        heads = git.list_branches(
+            forge.remote(repo),
+            repo.default_branch,
+            f"{PREFIX}*",
+            timeout=self.settings.limits.git_seconds,
+        )
+        head_id = heads.pop(repo.default_branch, None)
+        if head_id is None:
+            return Outcome(state=State.SKIPPED, reason="empty")
+        tips = {branch: tip for branch, tip in heads.items() if is_own_branch(branch)}
+        if last_stamp == self._stamp(head_id, tips):
+            return Outcome(state=State.UNCHANGED, head=head_id, stamp=last_stamp)
+
+        # History comes before the fetch, so that the head holds whatever it shows as merged.
+        history = History.read(forge, repo)
+        with started(forge, repo, self.settings) as job:
+            try:
+                head = job.fetch_branch(repo.default_branch)
+                outcome = self._settle(job, history, Branches(job, head, tips, self.recreate))
+            except (ScanError, git.TooLarge, git.PushRefused) as error:
+                return Outcome(state=State.FAILED, head=head_id, reason=str(error))
+        settled = not self.dry_run and outcome.state is not State.DEFERRED
+        return replace(outcome, head=head.id, stamp=self._stamp(head.id, tips) if settled else "")
+
+    def _settle(self, job: Job, history: History, branches: Branches) -> Outcome:
+        issues = None if self.dry_run or job.is_plain_git else Issues(job, history)
+        try:
+            own = job.repository_settings(branches.head.id)
+        except SettingsError as error:
+            url = issues.report_invalid_settings(error) if issues else ""
+            return Outcome(state=State.INVALID, reason=str(error), issue_url=url)
+        if issues:
+            issues.close_invalid_settings()
+        if not own.enabled:
+            return Outcome(state=State.SKIPPED, reason=f"switched off in {SETTINGS_FILE}")
+
+        pulls = Pulls(job, own, history, branches, self.may_open, self.dry_run)
+        usual = own.options(self.settings.targets)
+        options = replace(
+            self.adjust(usual), declined=history.declined_fixes() | pulls.held_elsewhere()
+        )
+        scan = job.scan(branches.head.id, options, per_rule=own.pull_request_per_rule)
+        narrowed = (options.select, options.ignore) != (usual.select, usual.ignore)
+        complete = not scan.result.unread and not narrowed
+        proposals = pulls.settle(scan, complete=complete)
+        outcome = _outcome(scan, proposals, history)
+        return self._with_issue(outcome, issues, scan, own, complete) if issues else outcome
+
+    def _with_issue(
+        self, outcome: Outcome, issues: Issues, scan: Scan, own: RepositorySettings, complete: bool
+    ) -> Outcome:
+        gone = (Action.CLOSED, Action.DECLINED)
+        listed = {change_of(p.branch) for p in outcome.proposals if p.action not in gone}
+        shown = (f for f in scan.result.findings if listed & {ALL_RULES, f.rule})
+        url = issues.settle_manual(
+            scan.result,
+            own,
+            shown=frozenset(found.fingerprint for found in shown),
+            complete=complete,
+            may_open=lambda: self.may_open(outcome.urgency),
+        )
+        if url is None:
+            return replace(outcome, state=State.DEFERRED)
+        return replace(outcome, issue_url=url)
+
+    def _stamp(self, head: str, tips: Mapping[str, str]) -> str:
+        settings = self.settings.model_dump_json(include={"targets", "pull_requests", "limits"})
+        repository = (self.repo.default_branch, self.repo.has_issues, head, sorted(tips.items()))
+        return digest(_installation(), settings, repr(repository))
+
+
+@cache
+def _installation() -> str:
+    return f"k8sfix {version('k8sfix')}, kustomize: {bool(shutil.which('kustomize'))}"
+
+
+def _outcome(scan: Scan, proposals: Sequence[Proposal], history: History) -> Outcome:
+    result = scan.result
+    offered = {fix for p in proposals if p.action is not Action.DEFERRED for fix in p.fixes}
+    actions = {proposal.action for proposal in proposals}
+    declined = history.declined_fixes()
+    state = next((state for action, state in _STATE_BY_ACTION.items() if action in actions), None)
+    if state is None:
+        fixable = (f for f in result.findings if f.status in (Status.SAFE, Status.REVIEW))
+        if Action.DECLINED in actions or any(found.fingerprint in declined for found in fixable):
+            state = State.DECLINED
+        else:
+            state = State.MANUAL if result.findings else State.CLEAN
+    return Outcome(
+        state=state,
+        findings=tuple(replace(f, fixed=f.fingerprint in offered) for f in result.findings),
+        targets=result.targets,
+        proposals=tuple(sorted(proposals, key=lambda p: p.action is Action.CLOSED or not p.url)),
+        partial=bool(result.unread),
+        urgency=urgency(result.findings, result.targets),
+    )

@@ -1,0 +1,52 @@
+"""The text of k8sfix's issues and of the comments that it makes unasked."""
+
+from bot.reports import findings_markdown as lists
+from bot.reports.findings_markdown import Room
+from bot.reports.markdown import closing_nothing, counted, paragraphs, place, prose, section
+from bot.repository_settings import SETTINGS_FILE, SettingsError
+from rewriters.findings import Result, Status
+
+MANUAL_TITLE = "Kubernetes manifests that need a person"
+SETTINGS_TITLE = f"{SETTINGS_FILE} is invalid, so k8sfix has paused"
+
+NOTHING_TO_FIX = "k8sfix closed this, since none of these fixes is needed any more."
+REPLACED = "k8sfix closed this, since another pull request takes its place."
+NOTHING_MANUAL = "k8sfix closed this, since nothing needs a person any more."
+ISSUE_OFF = f"k8sfix closed this, since `{SETTINGS_FILE}` switches the issue off."
+SETTINGS_VALID = "k8sfix closed this, since the file is valid again."
+
+EDITED = (
+    "Someone else has changed this branch, so k8sfix will no longer push to it or update this "
+    "pull request. To discard those changes and start afresh, comment `/k8sfix recreate`."
+)
+RESUMED = "k8sfix had left this branch to others, until `/k8sfix recreate` handed it back."
+
+
+def manual_issue(result: Result, limit: int) -> str:
+    manual = [found for found in result.findings if found.status is Status.MANUAL]
+
+    def render(room: Room) -> str:
+        return closing_nothing(
+            paragraphs(
+                f"**{counted(len(manual), 'problem has', 'problems have')} no safe automatic fix.**",
+                lists.what_breaks(manual, result, with_fixed=False),
+                section("## What to do", lists.problems(manual, room)),
+                section("**Steps that git cannot do**", lists.steps(manual, room)),
+                section("## Versions", lists.targets(result, room)),
+                "---\nk8sfix keeps this list current and closes it when it is empty. Close it "
+                "yourself to dismiss these findings, or exempt one with a comment "
+                "`# k8sfix: ignore[rule]` in the file.",
+            )
+        )
+
+    return lists.fitted(render, limit)
+
+
+def invalid_settings(error: SettingsError) -> str:
+    return closing_nothing(
+        paragraphs(
+            f"{place(SETTINGS_FILE, error.line)}, on line {error.line}: {prose(error.cause)}",
+            "k8sfix changes nothing in this repository until the file is mended. "
+            "`k8sfix check` tests it before you push.",
+        )
+    )

@@ -1,0 +1,92 @@
+"""The text of k8sfix's answers to commands."""
+
+from bot.explain import Explanation
+from bot.reports import findings_markdown as lists
+from bot.reports.findings_markdown import Room
+from bot.reports.markdown import bullet, counted, fenced, paragraphs, prose, section
+from bot.reports.pull_request import before_merging, what_changed
+from rewriters.findings import Result, Status, code
+
+HELP = """\
+| Comment | What k8sfix does |
+| --- | --- |
+| `/k8sfix` | On an issue or its own pull request: checks the repository now. \
+On another pull request: fixes the files that it touches, in one added commit. |
+| `/k8sfix recreate` | Forgets declined fixes, discards other people's commits on its branch, \
+and starts afresh. |
+| `/k8sfix explain <error>` | Finds the cause of an error from Flux, kubectl, Helm or kustomize. \
+It also takes a rule id. |
+| `/k8sfix help` | Shows this table. |"""
+
+NOTHING_TO_EXPLAIN = "Paste the error, or name a rule, after `/k8sfix explain`."
+NOT_OPEN = "This pull request is no longer open, so k8sfix changed nothing."
+NOT_OURS = "`/k8sfix recreate` works on an issue, or on one of k8sfix's own pull requests."
+SWITCHED_OFF = "`.k8sfix.yaml` switches k8sfix off for this repository."
+
+
+def unknown_command(words: str) -> str:
+    return paragraphs(f"k8sfix has no command {code(words)}.", HELP)
+
+
+def failure(reason: str) -> str:
+    return f"k8sfix could not finish: {code(reason)}"
+
+
+def invalid_settings(error: str) -> str:
+    return f"k8sfix changes nothing until this is mended: {prose(error)}"
+
+
+def explanation(explained: Explanation | None, limit: int) -> str:
+    if explained is None:
+        return "k8sfix does not know this error. `/k8sfix` checks the repository for all it knows."
+
+    def render(room: Room) -> str:
+        elsewhere = "\n".join(bullet(prose(text)) for text in explained.elsewhere)
+        return paragraphs(
+            explained.page,
+            *map(prose, explained.causes),
+            section("**In this repository**", lists.problems(explained.findings, room)),
+            section("**Where else to look**", elsewhere),
+        )
+
+    return lists.fitted(render, limit)
+
+
+def committed(commit: str, result: Result | None, limit: int) -> str:
+    """`result` is None if an interrupted job made the commit."""
+    if result is None:
+        return f"Added commit {commit}."
+    lead = f"Added commit {commit}, with {_fix_count(result)}."
+    fixed = [found for found in result.findings if found.fixed]
+    return lists.fitted(
+        lambda room: paragraphs(
+            lead, before_merging(result, room), *what_changed(fixed, room), _left(result, room)
+        ),
+        limit,
+    )
+
+
+def patch(why: str, diff: str, result: Result, limit: int) -> str:
+    block = fenced(diff, "diff")
+    if len(block) > limit * 3 // 4:
+        block = "It is too long for a comment. Run `k8sfix fix` on the branch to get the same."
+    lead = f"k8sfix does not push here, since {why}. This patch holds {_fix_count(result)}."
+    return lists.fitted(
+        lambda room: paragraphs(lead, block, before_merging(result, room), _left(result, room)),
+        limit,
+    )
+
+
+def nothing_to_commit(result: Result, limit: int) -> str:
+    lead = "k8sfix has nothing to fix in the files that this pull request touches."
+    return lists.fitted(lambda room: paragraphs(lead, _left(result, room)), limit)
+
+
+def _fix_count(result: Result) -> str:
+    fixes = counted(sum(found.fixed for found in result.findings), "fix", "fixes")
+    return f"{fixes} in {counted(len(result.changed), 'file')}"
+
+
+def _left(result: Result, room: Room) -> str:
+    left = [f for f in result.findings if not f.fixed and f.status is not Status.LATER]
+    return section("## Left for a person", lists.problems(left, room))
