@@ -2,7 +2,7 @@
 
 from pydantic.dataclasses import dataclass
 
-from bot.forges.model import Thread, User
+from bot.forges.model import Thread, User, is_repository_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,10 +10,19 @@ class Event:
     repository_id: int
     repository: str  # "owner/name"
 
+    def __post_init__(self) -> None:
+        if not is_repository_name(self.repository):
+            raise ValueError("not a repository's name")
+
 
 @dataclass(frozen=True, kw_only=True)
 class RepositoryChanged(Event):
-    """Its default branch moved, or the bot was given access to it."""
+    """Its default branch moved."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepositoryAdded(RepositoryChanged):
+    """The bot was given access to it, perhaps along with hundreds of others."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,15 @@
 """What k8sfix knows of a forge's things, in the same words for every forge."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
+
+
+def is_repository_name(name: str) -> bool:
+    """Whether it is "owner/name", and can stand in a URL as it is."""
+    parts = name.split("/")
+    is_plain = all(re.fullmatch(r"[A-Za-z0-9_.+-]{1,255}", p) and p.strip(".") for p in parts)
+    return len(parts) > 1 and is_plain
 
 
 class State(StrEnum):
@@ -66,6 +74,7 @@ class PullRequest(Issue):
     head: str  # a commit id; the forge can lag behind a push
     head_ref: str  # where the base repository keeps the head, also for a fork or a deleted branch
     from_fork: bool
+    draft: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)

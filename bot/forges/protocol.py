@@ -13,7 +13,7 @@ from bot.forges.model import (
     Thread,
     User,
 )
-from bot.git import Clone, Remote
+from bot.git import Clone, PushRefused, Remote
 
 
 class Forge(Protocol):
@@ -34,6 +34,11 @@ class Forge(Protocol):
 
     def push(self, repo: Repository, clone: Clone, commit: str, branch: str, lease: str) -> str:
         """Do as `Clone.push`, and return the new head: a signed copy has another id."""
+        if branch == repo.default_branch:
+            raise PushRefused("k8sfix never writes the default branch")
+        return self._push(repo, clone, commit, branch, lease)
+
+    def _push(self, repo: Repository, clone: Clone, commit: str, branch: str, lease: str) -> str:
         clone.push(commit, branch, lease)
         return commit
 
@@ -46,21 +51,16 @@ class Forge(Protocol):
     def pull_request(self, repo: Repository, number: int) -> PullRequest: ...
 
     def create_pull_request(
-        self,
-        repo: Repository,
-        *,
-        branch: str,
-        title: str,
-        body: str,
-        draft: bool = False,
-        labels: Sequence[str] = (),
-        reviewers: Sequence[str] = (),
+        self, repo: Repository, *, branch: str, title: str, body: str, draft: bool = False
     ) -> PullRequest:
-        """Open one into the default branch. A label or reviewer that is refused is only logged."""
+        """Open one into the default branch."""
 
-    def create_issue(
-        self, repo: Repository, *, title: str, body: str, labels: Sequence[str] = ()
-    ) -> Issue: ...
+    def create_issue(self, repo: Repository, *, title: str, body: str) -> Issue: ...
+
+    def label(
+        self, repo: Repository, item: Issue, labels: Sequence[str], reviewers: Sequence[str] = ()
+    ) -> None:
+        """Add labels and ask for reviews. Safe to repeat; a name that is refused is only logged."""
 
     def edit(
         self, repo: Repository, item: Issue, *, title: str, body: str, close: bool = False

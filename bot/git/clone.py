@@ -138,6 +138,17 @@ class Clone:
         options = ("-r", "--patch", "--no-renames", "--no-ext-diff", "--no-textconv")
         return self._git.run("diff-tree", *options, old, new).decode(errors="replace")
 
+    def merge_file(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Both sides' changes in one text, or None if they conflict."""
+        with tempfile.TemporaryDirectory(dir=self.path) as scratch:
+            sides = {f"{scratch}/ours": ours, f"{scratch}/base": base, f"{scratch}/theirs": theirs}
+            for name, content in sides.items():
+                Path(name).write_bytes(content)
+            try:
+                return self._git.run("merge-file", "--stdout", *sides)
+            except GitError:
+                return None
+
     def merge_base(self, one: str, other: str) -> str | None:
         """Deepen two fetched commits until their histories meet, if they do so soon enough."""
         for depth in _MERGE_BASE_DEPTHS:

@@ -49,6 +49,7 @@ class Remote:
     url: str
     token: str | None = field(default=None, repr=False)
     ca_bundle: Path | None = None
+    user: str = "x-access-token"
 
     @property
     def is_local(self) -> bool:
@@ -133,7 +134,7 @@ class Git:
         if self.remote.ca_bundle:
             env["GIT_SSL_CAINFO"] = str(self.remote.ca_bundle.resolve())
         if self.remote.token:
-            login = base64.b64encode(f"x-access-token:{self.remote.token}".encode()).decode()
+            login = base64.b64encode(f"{self.remote.user}:{self.remote.token}".encode()).decode()
             # The user's URL rewrites and credentials must not stand in for the bot's.
             env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_ASKPASS": ""}
             config |= {

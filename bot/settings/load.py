@@ -56,7 +56,7 @@ def read_values(path: Path) -> dict[str, Any]:
         raise SettingsError(f"{path}:{error.line}: {error.cause}") from None
     if len(documents) > 1 or (documents and not documents[0].is_mapping):
         raise SettingsError(f"{path} must hold one mapping of settings")
-    return _as_typed(documents[0], path) if documents else {}  # type: ignore[no-any-return]
+    return dict(_as_typed(documents[0], path)) if documents else {}
 
 
 def _as_typed(node: Node, path: Path) -> Any:

@@ -1,0 +1,64 @@
+"""Copies a commit through the API, where GitHub signs it for the App."""
+
+import json
+
+from bot.forges.api import Json, retry_time
+from bot.forges.errors import Duplicate, ForgeError, RateLimited
+from bot.forges.github.client import GitHubApi
+from bot.forges.model import Repository
+from bot.git import Clone, StaleLease, list_branches
+
+_UPDATE_REFS = (
+    "mutation($input: UpdateRefsInput!) { updateRefs(input: $input) { clientMutationId } }"
+)
+
+
+def push(
+    api: GitHubApi, repo: Repository, clone: Clone, commit: str, branch: str, lease: str
+) -> str:
+    copy = _copy_commit(api, repo, clone, commit)
+    ref = f"refs/heads/{branch}"
+    if not lease:
+        try:
+            api.write("POST", f"/repos/{repo.name}/git/refs", {"ref": ref, "sha": copy})
+        except Duplicate:
+            raise StaleLease(f"{branch} exists already") from None
+    elif errors := _move_ref(api, repo, ref, lease, copy):
+        if list_branches(clone.remote, branch).get(branch) != lease:
+            raise StaleLease(f"{branch} has moved")
+        raise ForgeError(f"{branch} was not moved: {errors[0].get('message')}")
+    return copy
+
+
+def _copy_commit(api: GitHubApi, repo: Repository, clone: Clone, commit_id: str) -> str:
+    commit = clone.read_commit(commit_id)
+    [parent] = commit.parents
+    modes = {path: entry.mode for path, entry in clone.regular_files(commit_id).items()}
+    changed = clone.read_files(commit_id, clone.changed_paths(parent, commit_id).__contains__)
+    entries = [
+        {
+            "path": path,
+            "mode": modes[path],
+            "type": "blob",
+            "content": data.decode(errors="replace"),
+        }
+        for path, data in changed.items()
+    ]
+    request = {"base_tree": clone.read_commit(parent).tree, "tree": entries}
+    if api.write("POST", f"/repos/{repo.name}/git/trees", request)["sha"] != commit.tree:
+        raise ForgeError("a signed commit would differ from the fix; is a file or name not UTF-8?")
+    # With an author or a committer, GitHub would not sign.
+    fields = {"message": commit.message, "tree": commit.tree, "parents": [parent]}
+    return str(api.write("POST", f"/repos/{repo.name}/git/commits", fields)["sha"])
+
+
+def _move_ref(api: GitHubApi, repo: Repository, ref: str, old: str, new: str) -> list[Json]:
+    """Only GraphQL can compare and swap; REST offers a fast-forward or a blind force."""
+    update = {"name": ref, "beforeOid": old, "afterOid": new, "force": True}
+    fields = {"repositoryId": api.get(f"/repos/{repo.name}")["node_id"], "refUpdates": [update]}
+    body = {"query": _UPDATE_REFS, "variables": {"input": fields}}
+    reply = api.request("POST", api.requesters.client.graphql_url, {}, body)
+    errors: list[Json] = json.loads(reply.text).get("errors") or []
+    if any(error.get("type") == "RATE_LIMITED" for error in errors):
+        raise RateLimited("GitHub's GraphQL rate limit is spent", retry_time(reply.headers))
+    return errors

@@ -1,0 +1,139 @@
+"""The routes and shapes that Gitea has in common with GitHub."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+from urllib.parse import quote
+
+from bot.forges.api import Api, Json
+from bot.forges.errors import NotFound
+from bot.forges.model import Comment, Issue, PullRequest, Repository, State, Thread, User
+from bot.forges.rest import RestForge, first_true, optional, text_of
+
+
+class GitHubStyleForge(RestForge):
+    @abstractmethod
+    def _api_for(self, repository: str) -> Api: ...
+
+    def pull_request(self, repo: Repository, number: int) -> PullRequest:
+        return self._as_pull_request(self._get(repo, f"pulls/{number}"), repo)
+
+    def create_issue(self, repo: Repository, *, title: str, body: str) -> Issue:
+        return as_issue(self._write(repo, "POST", "issues", {"title": title, "body": body}))
+
+    def label(
+        self, repo: Repository, item: Issue, labels: Sequence[str], reviewers: Sequence[str] = ()
+    ) -> None:
+        if labels:
+            with optional("add labels", repo):
+                self._add_labels(repo, item.number, labels)
+        if reviewers:
+            names = [name.removeprefix("@") for name in reviewers]
+            asked = {
+                "reviewers": [name for name in names if "/" not in name],
+                "team_reviewers": [name.rpartition("/")[2] for name in names if "/" in name],
+            }
+            with optional("request reviewers", repo):
+                self._write(repo, "POST", f"pulls/{item.number}/requested_reviewers", asked)
+
+    def edit(
+        self, repo: Repository, item: Issue, *, title: str, body: str, close: bool = False
+    ) -> None:
+        kind = "pulls" if isinstance(item, PullRequest) else "issues"
+        fields = {"title": title, "body": body} | ({"state": "closed"} if close else {})
+        self._write(repo, "PATCH", f"{kind}/{item.number}", fields)
+
+    def own_comments(self, repo: Repository, thread: Thread) -> list[Comment]:
+        comments = (
+            Comment(id=found["id"], body=text_of(found, "body"), author=as_user(found.get("user")))
+            for found in self._list(repo, f"issues/{thread.number}/comments")
+        )
+        return [comment for comment in comments if self.account().is_user(comment.author)]
+
+    def create_comment(self, repo: Repository, thread: Thread, body: str) -> None:
+        self._write(repo, "POST", f"issues/{thread.number}/comments", {"body": body})
+
+    def edit_comment(self, repo: Repository, thread: Thread, comment_id: int, body: str) -> None:
+        self._write(repo, "PATCH", f"issues/comments/{comment_id}", {"body": body})
+
+    def acknowledge(self, repo: Repository, thread: Thread, comment_id: int) -> None:
+        self._write(repo, "POST", f"issues/comments/{comment_id}/reactions", {"content": "eyes"})
+
+    def _has_write_role(self, repo: Repository, user: User) -> bool:
+        role = self._get(repo, f"collaborators/{quote(user.login, safe='')}/permission")
+        return role.get("permission") in ("write", "maintain", "admin", "owner")
+
+    def _add_labels(self, repo: Repository, number: int, labels: Sequence[str]) -> None:
+        self._write(repo, "POST", f"issues/{number}/labels", {"labels": list(labels)})
+
+    def _as_pull_request(self, found: Json, repo: Repository) -> PullRequest:
+        head = found["head"]
+        source = head.get("repo", {"id": repo.id}) or {}  # null if the fork was deleted
+        is_here = source.get("id") == repo.id or source.get("full_name") == repo.name
+        return PullRequest(
+            **vars(as_issue(found)),
+            branch=head["ref"],
+            base_branch=found["base"]["ref"],
+            head=head.get("sha") or "",
+            head_ref=f"refs/pull/{found['number']}/head",
+            from_fork=not is_here,
+            draft=bool(found.get("draft")),
+        )
+
+    def _get(self, repo: Repository, path: str, **query: Any) -> Any:
+        return self._api_for(repo.name).get(f"/repos/{repo.name}/{path}", **query)
+
+    def _list(self, repo: Repository, path: str, **query: Any) -> list[Json]:
+        return list(self._api_for(repo.name).items(f"/repos/{repo.name}/{path}", **query))
+
+    def _write(self, repo: Repository, method: str, path: str, body: Json) -> Any:
+        return self._api_for(repo.name).write(method, f"/repos/{repo.name}/{path}", body)
+
+
+def as_user(found: Json | None) -> User:
+    found = found or {}  # a deleted account
+    return User(found.get("id", 0), found.get("login", ""))
+
+
+def as_issue(found: Json) -> Issue:
+    merged = found.get("merged") or found.get("merged_at")
+    return Issue(
+        number=found["number"],
+        url=found.get("html_url", ""),
+        state=State.MERGED if merged else State(found.get("state", "open")),
+        title=found.get("title", ""),
+        body=text_of(found, "body"),
+        author=as_user(found.get("user")),
+    )
+
+
+def as_repository(found: Json, site_url: str, *, check_role: bool = True) -> Repository:
+    reasons = {
+        "archived": found.get("archived"),
+        "disabled": found.get("disabled"),
+        "empty": found.get("empty") or not found.get("default_branch"),
+        "fork": found.get("fork"),
+        "mirror": found.get("mirror") or found.get("mirror_url"),
+        "pull requests are off": found.get("has_pull_requests") is False,
+        "read-only": check_role and (found.get("permissions") or {}).get("push") is False,
+    }
+    return Repository(
+        id=found["id"],
+        name=found["full_name"],
+        default_branch=found.get("default_branch") or "",
+        url=f"{site_url}/{found['full_name']}",
+        skip_reason=first_true(reasons),
+        has_issues=found.get("has_issues", True) and not found.get("external_tracker"),
+    )
+
+
+def owner_repositories(api: Api, owner: str) -> Iterator[Json]:
+    """The repositories that a token sees of an organisation or a user."""
+    try:
+        yield from api.items(f"/orgs/{quote(owner, safe='')}/repos")
+    except NotFound:
+        prefix = f"{owner.casefold()}/"
+        seen = [r for r in api.items("/user/repos") if r["full_name"].casefold().startswith(prefix)]
+        if not seen:
+            raise NotFound(f"the bot sees no repository of {owner}") from None
+        yield from seen

@@ -1,0 +1,267 @@
+"""GitLab.com and self-managed GitLab, with an access token."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from urllib.parse import quote, urljoin, urlsplit
+
+import gitlab
+import requests
+
+from bot.forges.api import Api, Json, PerThread, Reply
+from bot.forges.errors import Duplicate, NotFound
+from bot.forges.hooks import HookKeeper
+from bot.forges.model import Account, Comment, Issue, PullRequest, Repository, State, Thread, User
+from bot.forges.rest import RestForge, first_true, optional, text_of
+from bot.git import Remote
+from bot.settings import GitLabSettings
+
+DEVELOPER = 30
+_DRAFT = re.compile(r"^(draft:|\[draft\]|\(draft\))\s*", re.IGNORECASE)
+_STATES = {"closed": State.CLOSED, "merged": State.MERGED}  # "locked" is being merged
+
+
+class _Refusal(Exception):  # noqa: N818
+    """Carries a response past python-gitlab, which would sleep on it or drop its headers."""
+
+
+class GitLabApi(Api):
+    def __init__(self, settings: GitLabSettings) -> None:
+        self._settings = settings
+        self._clients = PerThread(self._connect)
+
+    def send(self, method: str, path: str, query: Json, body: Json | None) -> Reply:
+        try:
+            response = self._clients.client.http_request(method, path, query, body)
+        except _Refusal as refusal:
+            [response] = refusal.args
+        return Reply(response.status_code, response.headers, response.text)
+
+    def _connect(self) -> gitlab.Gitlab:
+        session = requests.Session()
+        session.hooks["response"].append(self._intercept)
+        return gitlab.Gitlab(
+            self._settings.url,
+            private_token=self._settings.token.get_secret_value(),
+            ssl_verify=str(self._settings.ca_bundle or "") or True,
+            timeout=self._settings.timeout_seconds,
+            user_agent="k8sfix",
+            session=session,
+        )
+
+    def _intercept(self, response: requests.Response, **_: object) -> None:
+        # A moved project is a redirect. The token's header would follow one to any host.
+        target = urljoin(response.url, response.headers.get("location", ""))
+        at_home = target.startswith(f"{self._settings.url}/")
+        follow = response.is_redirect and response.request.method == "GET" and at_home
+        if response.status_code >= 300 and not follow:
+            raise _Refusal(response)
+
+
+class GitLab(RestForge):
+    name = "gitlab"
+    body_limit = 1_000_000
+
+    def __init__(self, settings: GitLabSettings, hook_url: str | None = None) -> None:
+        self.settings = settings
+        self.api = GitLabApi(settings)
+        self.hooks = GitLabHooks(self.api, settings, hook_url)
+        self._account: Account | None = None
+        self._user_ids: dict[str, int] = {}
+
+    def account(self) -> Account:
+        if self._account is None:
+            user = self.api.get("/user")
+            login = user["username"]
+            private = f"{user['id']}-{login}@users.noreply.{urlsplit(self.settings.url).hostname}"
+            email = user.get("commit_email") or user.get("email") or private
+            self._user_ids[login] = user["id"]
+            self._account = Account(login=login, email=email)
+        return self._account
+
+    def repositories(self, owners: Sequence[str] = ()) -> Iterator[Repository]:
+        query = {
+            "archived": "false",
+            "min_access_level": DEVELOPER,
+            "order_by": "id",
+            "sort": "asc",
+        }
+        if not owners:
+            yield from map(self._as_repository, self.api.items("/projects", "", **query))
+        for owner in owners:
+            yield from map(self._as_repository, self._projects_of(quote(owner, safe=""), query))
+
+    def remote(self, repo: Repository) -> Remote:
+        url, token = f"{self.settings.url}/{repo.name}.git", self.settings.token.get_secret_value()
+        return Remote(url, token, self.settings.ca_bundle, user="oauth2")
+
+    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+        query: Json = {"author_id": self._user_id(self.account().login), "scope": "all"}
+        merge_requests = self.api.items(f"/projects/{repo.id}/merge_requests", state="all", **query)
+        items: list[Issue] = [_as_pull_request(found, repo) for found in merge_requests]
+        if repo.has_issues:
+            items += map(_as_issue, self.api.items(f"/projects/{repo.id}/issues", **query))
+        return self._own(items)
+
+    def pull_request(self, repo: Repository, number: int) -> PullRequest:
+        return _as_pull_request(self.api.get(_path(repo, Thread(number, True))), repo)
+
+    def create_pull_request(
+        self, repo: Repository, *, branch: str, title: str, body: str, draft: bool = False
+    ) -> PullRequest:
+        fields = _texts(title, body, draft=draft)
+        fields |= {"source_branch": branch, "target_branch": repo.default_branch}
+        fields["remove_source_branch"] = True
+        created = self.api.write("POST", f"/projects/{repo.id}/merge_requests", fields)
+        return _as_pull_request(created, repo)
+
+    def create_issue(self, repo: Repository, *, title: str, body: str) -> Issue:
+        fields = _texts(title, body)
+        return _as_issue(self.api.write("POST", f"/projects/{repo.id}/issues", fields))
+
+    def label(
+        self, repo: Repository, item: Issue, labels: Sequence[str], reviewers: Sequence[str] = ()
+    ) -> None:
+        fields: Json = {"add_labels": ",".join(labels)} if labels else {}
+        for reviewer in reviewers:
+            with optional(f"ask {reviewer!r} for a review", repo):
+                found = self._user_id(reviewer.removeprefix("@"))
+                fields.setdefault("reviewer_ids", []).append(found)
+        if fields:
+            with optional("add labels and reviewers", repo):
+                self.api.write("PUT", _path(repo, item.thread), fields)
+
+    def edit(
+        self, repo: Repository, item: Issue, *, title: str, body: str, close: bool = False
+    ) -> None:
+        fields = _texts(title, body, draft=isinstance(item, PullRequest) and item.draft)
+        if close:
+            fields["state_event"] = "close"
+        self.api.write("PUT", _path(repo, item.thread), fields)
+
+    def own_comments(self, repo: Repository, thread: Thread) -> list[Comment]:
+        comments = [
+            Comment(id=note["id"], body=text_of(note, "body"), author=_as_user(note.get("author")))
+            for note in self.api.items(f"{_path(repo, thread)}/notes", sort="asc")
+            if not note.get("system")
+        ]
+        return [comment for comment in comments if self.account().is_user(comment.author)]
+
+    def create_comment(self, repo: Repository, thread: Thread, body: str) -> None:
+        self.api.write("POST", f"{_path(repo, thread)}/notes", {"body": body})
+
+    def edit_comment(self, repo: Repository, thread: Thread, comment_id: int, body: str) -> None:
+        self.api.write("PUT", f"{_path(repo, thread)}/notes/{comment_id}", {"body": body})
+
+    def acknowledge(self, repo: Repository, thread: Thread, comment_id: int) -> None:
+        path = f"{_path(repo, thread)}/notes/{comment_id}/award_emoji"
+        with suppress(Duplicate):
+            self.api.write("POST", path, {"name": "eyes"})
+
+    def ensure_hook(self, repo: Repository) -> bool:
+        return self.settings.add_hooks and self.hooks.ensure(repo)
+
+    def _look_up(self, name: str) -> Repository:
+        return self._as_repository(self.api.get(f"/projects/{quote(name, safe='')}"))
+
+    def _has_write_role(self, repo: Repository, user: User) -> bool:
+        member = self.api.get(f"/projects/{repo.id}/members/all/{user.id}")
+        is_active = {member.get("state"), member.get("membership_state")} <= {"active", None}
+        return is_active and bool(member.get("access_level", 0) >= DEVELOPER)
+
+    def _projects_of(self, owner: str, query: Json) -> Iterator[Json]:
+        own_tree = {"include_subgroups": "true", "with_shared": "false"}
+        try:
+            yield from self.api.items(f"/groups/{owner}/projects", **own_tree, **query)
+        except NotFound:
+            yield from self.api.items(f"/users/{owner}/projects", **query)
+
+    def _user_id(self, login: str) -> int:
+        if login not in self._user_ids:
+            if not (users := self.api.get("/users", username=login)):
+                raise NotFound("there is no such user")
+            self._user_ids[login] = users[0]["id"]
+        return self._user_ids[login]
+
+    def _as_repository(self, found: Json) -> Repository:
+        reasons = {
+            "archived": found.get("archived"),
+            "being deleted": found.get("marked_for_deletion_on"),
+            "empty": found.get("empty_repo") or not found.get("default_branch"),
+            "fork": found.get("forked_from_project"),
+            "mirror": found.get("mirror"),
+            "merge requests are off": not _is_on(found, "merge_requests"),
+        }
+        return Repository(
+            id=found["id"],
+            name=found["path_with_namespace"],
+            default_branch=found.get("default_branch") or "",
+            url=f"{self.settings.url}/{found['path_with_namespace']}",
+            skip_reason=first_true(reasons),
+            has_issues=_is_on(found, "issues"),
+        )
+
+
+class GitLabHooks(HookKeeper):
+    _settings: GitLabSettings
+
+    def owner_path(self, owner: str) -> str:
+        return f"/groups/{quote(owner, safe='')}/hooks"
+
+    def repository_path(self, repo: Repository) -> str:
+        return f"/projects/{repo.id}/hooks"
+
+    def _url_of(self, hook: Json) -> str:
+        return str(hook["url"])
+
+    def _definition(self) -> Json:
+        hook: Json = dict.fromkeys(("push_events", "note_events", "merge_requests_events"), True)
+        hook |= {"name": "k8sfix", "url": self.url, "token": self._secret()}
+        if self._settings.signing_token:
+            hook["signing_token"] = self._settings.signing_token.get_secret_value()
+        return hook
+
+
+def _path(repo: Repository, thread: Thread) -> str:
+    kind = "merge_requests" if thread.is_pull_request else "issues"
+    return f"/projects/{repo.id}/{kind}/{thread.number}"
+
+
+def _texts(title: str, body: str, *, draft: bool = False) -> Json:
+    return {"title": f"Draft: {title}" if draft else title, "description": body}
+
+
+def _is_on(project: Json, feature: str) -> bool:
+    level, enabled = project.get(f"{feature}_access_level"), project.get(f"{feature}_enabled")
+    return level != "disabled" and enabled is not False
+
+
+def _as_user(found: Json | None) -> User:
+    found = found or {}
+    return User(found.get("id", 0), found.get("username", ""))
+
+
+def _as_issue(found: Json) -> Issue:
+    return Issue(
+        number=found["iid"],
+        url=found.get("web_url", ""),
+        state=_STATES.get(found.get("state", ""), State.OPEN),
+        title=found.get("title", ""),
+        body=text_of(found, "description"),
+        author=_as_user(found.get("author")),
+    )
+
+
+def _as_pull_request(found: Json, repo: Repository) -> PullRequest:
+    issue = _as_issue(found)
+    title, is_draft = _DRAFT.subn("", issue.title)
+    return PullRequest(
+        **vars(replace(issue, title=title)),
+        branch=found["source_branch"],
+        base_branch=found["target_branch"],
+        head=found.get("sha") or "",
+        head_ref=f"refs/merge-requests/{found['iid']}/head",
+        from_fork=found.get("source_project_id", repo.id) != repo.id,
+        draft=bool(is_draft),
+    )

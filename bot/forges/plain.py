@@ -1,0 +1,106 @@
+"""A git remote with no forge around it: branches are pushed, and the texts are handed back."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from bot import git
+from bot.forges.errors import ForgeError, NotFound
+from bot.forges.model import Account, Comment, Issue, PullRequest, Repository, State, Thread, User
+from bot.forges.protocol import Forge
+
+_BOT = User(0, "k8sfix")
+
+
+class PlainGit(Forge):
+    name = "git"
+    body_limit = 1_000_000
+
+    def __init__(self, location: str) -> None:
+        """`location` is a path or any URL that git knows."""
+        if Path(location).exists():
+            location = str(Path(location).resolve())
+        elif not re.match(r"[^/:]+:", location):
+            raise NotFound(f"{location} is neither a folder nor a git URL")
+        self._remote = _without_login(location)
+        self.created: list[Issue] = []
+
+    def account(self) -> Account:
+        return Account(login=_BOT.login, email="k8sfix@localhost")
+
+    def repositories(self, owners: Sequence[str] = ()) -> Iterator[Repository]:
+        yield self.repository("")
+
+    def repository(self, name: str) -> Repository:
+        branch = git.default_branch(self._remote)
+        if not branch and git.list_branches(self._remote):
+            raise NotFound(f"the HEAD of {self._remote.url} names none of its branches")
+        reason = "" if branch else "empty"
+        url = self._remote.url
+        return Repository(id=0, name=url, default_branch=branch or "", url=url, skip_reason=reason)
+
+    def remote(self, repo: Repository) -> git.Remote:
+        return self._remote
+
+    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+        return []
+
+    def pull_request(self, repo: Repository, number: int) -> PullRequest:
+        raise NotFound("plain git has no pull requests")
+
+    def create_pull_request(
+        self, repo: Repository, *, branch: str, title: str, body: str, draft: bool = False
+    ) -> PullRequest:
+        pull = PullRequest(
+            **vars(_unnumbered(title, body)),
+            branch=branch,
+            base_branch=repo.default_branch,
+            head="",
+            head_ref=f"refs/heads/{branch}",
+            from_fork=False,
+        )
+        self.created.append(pull)
+        return pull
+
+    def create_issue(self, repo: Repository, *, title: str, body: str) -> Issue:
+        self.created.append(_unnumbered(title, body))
+        return self.created[-1]
+
+    def label(
+        self, repo: Repository, item: Issue, labels: Sequence[str], reviewers: Sequence[str] = ()
+    ) -> None:
+        pass
+
+    def edit(
+        self, repo: Repository, item: Issue, *, title: str, body: str, close: bool = False
+    ) -> None:
+        raise ForgeError("plain git has no pull requests")
+
+    def own_comments(self, repo: Repository, thread: Thread) -> list[Comment]:
+        return []
+
+    def create_comment(self, repo: Repository, thread: Thread, body: str) -> None:
+        raise ForgeError("plain git has no comments")
+
+    def edit_comment(self, repo: Repository, thread: Thread, comment_id: int, body: str) -> None:
+        raise ForgeError("plain git has no comments")
+
+    def acknowledge(self, repo: Repository, thread: Thread, comment_id: int) -> None:
+        raise ForgeError("plain git has no comments")
+
+    def can_write(self, repo: Repository, user: User) -> bool:
+        return False
+
+
+def _unnumbered(title: str, body: str) -> Issue:
+    return Issue(number=0, url="", state=State.OPEN, title=title, body=body, author=_BOT)
+
+
+def _without_login(url: str) -> git.Remote:
+    """Move a password out of an HTTP URL, so that it is neither shown nor passed as an argument."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.username or parts.password is None:
+        return git.Remote(url)
+    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    return git.Remote(bare, unquote(parts.password), user=unquote(parts.username))

@@ -1,0 +1,62 @@
+"""The part of an adapter that every forge with a REST API shares."""
+
+import logging
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from bot.forges.api import Json
+from bot.forges.errors import ForgeError, NotFound, RateLimited, Unavailable
+from bot.forges.model import Issue, Repository, User, is_repository_name
+from bot.forges.protocol import Forge
+
+log = logging.getLogger(__name__)
+Item = TypeVar("Item", bound=Issue)
+
+
+class RestForge(Forge):
+    @abstractmethod
+    def _look_up(self, name: str) -> Repository: ...
+
+    @abstractmethod
+    def _has_write_role(self, repo: Repository, user: User) -> bool: ...
+
+    def repository(self, name: str) -> Repository:
+        if not is_repository_name(name):
+            raise NotFound(f"{name!r} is not a repository's name, such as owner/name")
+        return self._look_up(name)
+
+    def can_write(self, repo: Repository, user: User) -> bool:
+        try:
+            return self._has_write_role(repo, user)
+        except (Unavailable, RateLimited):
+            raise
+        except ForgeError as error:
+            log.info("no role of %r in %s was found: %s", user.login, repo.name, error)
+            return False
+
+    def _own(self, items: Iterable[Item]) -> list[Item]:
+        """Anyone can copy a marker or a branch name, and a forge may ignore a filter."""
+        own = {item.thread: item for item in items if self.account().is_user(item.author)}
+        return sorted(own.values(), key=lambda item: item.number, reverse=True)
+
+
+@contextmanager
+def optional(what: str, repo: Repository) -> Iterator[None]:
+    """Log a refusal that should not cost the repository its pull request."""
+    try:
+        yield
+    except (Unavailable, RateLimited):
+        raise
+    except ForgeError as error:
+        log.warning("could not %s in %s: %s", what, repo.name, error)
+
+
+def text_of(item: Json, key: str) -> str:
+    """A description or a comment. A browser saves it with CRLF."""
+    return str(item.get(key) or "").replace("\r\n", "\n")
+
+
+def first_true(reasons: dict[str, object]) -> str:
+    return next((reason for reason, applies in reasons.items() if applies), "")
