@@ -1,0 +1,93 @@
+"""The GitHub stand-in's routes for git objects and check runs."""
+
+import tempfile
+
+from flask import Blueprint, abort, g, request
+
+from tests.support.forges.stand_in import refuse
+
+routes = Blueprint("git", __name__)
+
+
+@routes.post("/git/trees")
+def create_tree():
+    repository = g.repository
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+        repository.git("read-tree", request.json.get("base_tree", "--empty"), env=index)
+        for entry in request.json["tree"]:
+            blob = repository.text("hash-object", "-w", "--stdin", stdin=entry["content"].encode())
+            info = (entry["mode"], blob, entry["path"])
+            repository.git("update-index", "--add", "--cacheinfo", *info, env=index)
+        return {"sha": repository.text("write-tree", env=index)}, 201
+
+
+@routes.post("/git/commits")
+def create_commit():
+    asked, server = request.json, g.repository.server
+    parents = [word for parent in asked["parents"] for word in ("-p", parent)]
+    people = {"GIT_AUTHOR_NAME": server.bot, "GIT_COMMITTER_NAME": "GitHub"}
+    message = asked["message"].encode()
+    commit = g.repository.text("commit-tree", asked["tree"], *parents, stdin=message, env=people)
+    if server.as_app and not asked.keys() & {"author", "committer", "signature"}:
+        server.signed_commits.add(commit)
+    return {"sha": commit}, 201
+
+
+@routes.post("/git/refs")
+def create_ref():
+    repository, ref = g.repository, request.json["ref"]
+    with repository.watching_branches(repository.server.bot):
+        if repository.head(ref.removeprefix("refs/heads/")):
+            refuse(422, "Reference already exists")
+        repository.git("update-ref", ref, request.json["sha"])
+    return {"ref": ref}, 201
+
+
+def update_refs(server):
+    """The one GraphQL mutation in use."""
+    server.authorize()
+    assert "updateRefs(input: $input)" in request.json["query"]
+    asked = request.json["variables"]["input"]
+    [repository] = (r for r in server.repositories.values() if f"R_{r.id}" == asked["repositoryId"])
+    [update] = asked["refUpdates"]
+    with repository.watching_branches(server.bot):
+        head = repository.head(update["name"].removeprefix("refs/heads/"))
+        if update.get("beforeOid", head) != head or not update.get("force"):
+            return {"data": {"updateRefs": None}, "errors": [{"message": "Something went wrong"}]}
+        repository.git("update-ref", update["name"], update["afterOid"])
+    return {"data": {"updateRefs": {"clientMutationId": None}}}
+
+
+def _check_json(run):
+    return {key: run.get(key) for key in ("id", "name", "external_id", "status", "conclusion")}
+
+
+def _asked_output():
+    if not g.repository.server.as_app or "checks" not in g.repository.server.permissions:
+        refuse(403, "Resource not accessible by integration")
+    if len(request.json["output"]["annotations"]) > 50:
+        refuse(422, "Only 50 annotations are allowed per request")
+    return dict(request.json["output"])
+
+
+@routes.get("/commits/<commit>/check-runs")
+def list_checks(commit):
+    latest = [run for run in g.repository.checks if run["head_sha"] == commit][-1:]
+    return g.repository.server.page(map(_check_json, latest), 30, "check_runs")
+
+
+@routes.post("/check-runs")
+def create_check():
+    run = request.json | {"id": next(g.repository.server.ids), "output": _asked_output()}
+    g.repository.checks.append(run)
+    return _check_json(run), 201
+
+
+@routes.patch("/check-runs/<int:run_id>")
+def update_check(run_id):
+    run = next((run for run in g.repository.checks if run["id"] == run_id), None) or abort(404)
+    output = _asked_output()
+    output["annotations"] = run["output"]["annotations"] + output["annotations"]
+    run |= request.json | {"output": output}
+    return _check_json(run)

@@ -1,0 +1,125 @@
+"""A stand-in's repository: real git on disk, and issues and pull requests in memory."""
+
+from collections import defaultdict
+from contextlib import contextmanager
+from copy import deepcopy
+
+from tests.support.forges.base import HostedRepository, Item, Note
+
+ZERO = "0" * 40
+
+
+class StandInRepository(HostedRepository):
+    def __init__(self, server, name, repository_id, default_branch, flags):
+        super().__init__(server, name, repository_id, default_branch)
+        self.flags = {"archived": False, "fork": False, "mirror": False, "has_issues": True} | flags
+        self.stored = {}  # items, by thread
+        self.notes = defaultdict(list)
+        self.heads = {}  # of pull requests, by number
+        self.checks = []
+        self.hooks = []
+
+    def items(self):
+        with self.server.lock:
+            return deepcopy(list(self.stored.values()))
+
+    def comments(self, item):
+        return deepcopy(self.notes[item.thread])
+
+    def push_webhook(self, branch=None):
+        """A signed webhook for the branch's head, for the test to send."""
+        branch = branch or self.default_branch
+        return self.server.push_webhook(self, branch, self.head(branch), "writer")
+
+    def open_issue(self, title="A question", body=""):
+        return deepcopy(self.add("writer", title, body))
+
+    def open_pull(self, branch, files, *, fork=False, title="A change", body=""):
+        head = self.commit("refs/scratch", self.head(), files) if fork else self.push(files, branch)
+        author = "reader" if fork else "writer"
+        return deepcopy(self.add(author, title, body, head, branch=branch, fork=fork))
+
+    def close(self, item):
+        self.set_state(item, "closed", "writer")
+
+    def reopen(self, item):
+        self.set_state(item, "open", "writer")
+
+    def merge(self, item):
+        base, head = self.head(item.base), self.heads[item.number]
+        tree = self.text("merge-tree", "--write-tree", base, head)
+        commit = self.text("commit-tree", tree, "-p", base, "-p", head, "-m", "Merge")
+        with self.watching_branches("writer"):
+            self.git("update-ref", f"refs/heads/{item.base}", commit)
+            self.set_state(item, "merged", "writer")
+
+    def delete_branch(self, branch):
+        with self.watching_branches("writer"):
+            self.git("update-ref", "-d", f"refs/heads/{branch}")
+
+    def require_signatures(self):
+        """Refuse every push by git, as a branch rule that demands signed commits would."""
+        hook = self.path / "hooks" / "pre-receive"
+        hook.parent.mkdir()
+        hook.write_text("#!/bin/sh\necho '- Commits must have verified signatures.'\nexit 1\n")
+        hook.chmod(0o755)
+
+    def add(self, author, title, body, head=None, **pull):
+        with self.server.lock:
+            item = Item(0, author, title, body, **{"base": self.default_branch, **pull})
+            shared = self.server.name == "github"  # GitLab counts the two kinds apart
+            item.number = 1 + sum(shared or t.is_pull_request == bool(head) for t in self.stored)
+            if head:
+                self._set_head(item, head)
+            self.stored[item.thread] = item
+        if head:
+            self.server.announce(self.server.pull_webhook(self, item, "opened", author))
+        return item
+
+    def open_pull_from(self, branch):
+        pulls = (item for item in self.stored.values() if item.state == "open" and not item.fork)
+        return next((item for item in pulls if item.branch == branch), None)
+
+    def set_state(self, item, state, user):
+        item = self.stored[item.thread]
+        changed, item.state = item.state != state, state
+        if changed and item.branch:
+            action = "reopened" if state == "open" else "closed"
+            self.server.announce(self.server.pull_webhook(self, item, action, user))
+
+    def find_note(self, note_id):
+        notes = (note for notes in list(self.notes.values()) for note in notes)
+        return next((note for note in notes if note.id == note_id), None)
+
+    def add_note(self, item, body, user):
+        note = Note(next(self.server.ids), user, body)
+        self.notes[item.thread].append(note)
+        self.server.announce(self.server.comment_webhook(self, item, note))
+        return note
+
+    @contextmanager
+    def watching_branches(self, user):
+        """Do what a forge does after a push."""
+        with self.server.lock:
+            before = self.branches()
+            yield
+            after = self.branches()
+            for branch in sorted({branch for branch, _ in before.items() ^ after.items()}):
+                head = after.get(branch, ZERO)
+                self.server.announce(self.server.push_webhook(self, branch, head, user))
+                if (pull := self.open_pull_from(branch)) and head == ZERO:
+                    self.set_state(pull, "closed", user)
+                elif pull:
+                    self._set_head(pull, head)
+                    self.server.announce(self.server.pull_webhook(self, pull, "synchronize", user))
+
+    def _set_head(self, pull, head):
+        self.heads[pull.number] = head
+        self.git("update-ref", self.server.pull_ref.format(pull.number), head)
+
+    def _move(self, branch, commit):
+        with self.watching_branches("writer"):
+            self.git("update-ref", f"refs/heads/{branch}", commit)
+
+    def _comment(self, item, body, user):
+        return self.add_note(item, body, user).id
