@@ -40,6 +40,7 @@ class Finding:
     path: str
     line: int  # from 1, in the file as it was given
     column: int
+    new_line: int | None = None  # where a finding that is left stands once the file is fixed
     message: str  # what is wrong
     advice: str  # what the fix does or, without one, why not and what a person should do
     subject: str = ""  # the object, such as "Deployment shop/web"

@@ -34,8 +34,11 @@ class Source:
 
     def __init__(self, text: str, masked: str | None = None, *, bom: str = "") -> None:
         self.text = text
-        self.masked = text if masked is None else masked  # what the parser saw; equally long
+        # What the parser saw, at the same offsets. Its last line is ended like any other.
+        self.last_line_end = "" if text.endswith("\n") else "\r\n" if "\r\n" in text else "\n"
+        self.masked = (text if masked is None else masked) + self.last_line_end
         self.bom = bom
+        self.path = ""
         self.documents: list[Node] = []
         self.has_inner_empty_document = False
         self.irregular: list[Node] = []  # mappings with a key that is repeated or may be no string

@@ -69,7 +69,7 @@ def _explain(source: Source, error: YAMLError) -> YamlError:
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.next_event = CParser(source.masked).get_event
+        self.next_event = CParser(source.masked[: len(source.text)]).get_event
         self.keys: dict[str, str] = {}  # one string for each distinct key
         self.odd_keys: set[str] = set()
         self.anchors: dict[str, Node] = {}
@@ -175,7 +175,9 @@ class _Reader:
             limit = f"{limits.ALIASED_NODES:,}"
             raise self.too_large(node, f"its aliases expand past the limit of {limit} values")
         if depth + height > limits.NESTING:
-            raise self.too_large(node, f"its aliases nest past the limit of {limits.NESTING} levels")
+            raise self.too_large(
+                node, f"its aliases nest past the limit of {limits.NESTING} levels"
+            )
         return node
 
     def extent(self, node: Node) -> tuple[int, int]:

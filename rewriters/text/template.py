@@ -111,8 +111,9 @@ class Template:
         """Show keys and values as they are written, in place of the mask's letters."""
         text, masked = self.source.text, self.source.masked
         for node in document.walk():
-            if node.parent and text[node.key_start : node.key_end] != (
-                masked[node.key_start : node.key_end]
+            if (
+                node.parent
+                and text[node.key_start : node.key_end] != (masked[node.key_start : node.key_end])
             ):
                 node.key = text[node.key_start : node.key_end]
                 self._open.add(node.parent)

@@ -1,0 +1,82 @@
+"""Applies edits to a source, and returns a result only if it checks out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from rewriters.text.block import BlockWriter, Rearrangements
+from rewriters.text.edits import Edit, Set, UneditableError
+from rewriters.text.nodes import BLOCK_SCALAR_STYLES, Node, Source
+from rewriters.text.plan import Plan
+from rewriters.text.reader import YamlError, parse
+from rewriters.text.style import Style
+from rewriters.text.template import parse_template
+from rewriters.text.verify import holds_planned_data, keeps_comments
+
+
+def outermost(node: Node) -> Node:
+    """The node itself or, for embedded YAML, the string in the file that holds it."""
+    while node.source.host:
+        node = node.source.host
+    return node
+
+
+def apply(source: Source, edits: Iterable[Edit]) -> Source:
+    plan = Plan(_with_embedded_applied(source, edits))
+    read = parse_template if source.template else parse
+    for text in _endings(source, _write(source, plan)):
+        try:
+            result = read(source.bom + text)
+        except YamlError:
+            continue
+        if holds_planned_data(source, plan, result) and keeps_comments(source, plan, result):
+            return result
+    raise UneditableError("its layout cannot be edited without changing something else")
+
+
+def _with_embedded_applied(source: Source, edits: Iterable[Edit]) -> Iterator[Edit]:
+    embedded: dict[Source, list[Edit]] = defaultdict(list)
+    for edit in edits:
+        inner = edit.node.source
+        if inner is source:
+            yield edit
+            continue
+        while inner.host and inner.host.source is not source:
+            inner = inner.host.source
+        embedded[inner].append(edit)
+    for inner, inner_edits in embedded.items():
+        assert inner.host
+        yield Set(inner.host.target or inner.host, apply(inner, inner_edits).text)
+
+
+def _write(source: Source, plan: Plan) -> str:
+    """The new text, which ends in a line break whether or not the old one did."""
+    text = source.text + source.last_line_end
+    moves = Rearrangements(plan)
+    pieces, position = [], 0
+    for root in source.documents:
+        start, end, written = root.start, root.end, text[root.start : root.end]
+        if root in plan.touched:
+            start, end, written = BlockWriter(text, plan, moves, Style.of(root)).document(root)
+        above = text[position:start]
+        for edit in plan.rewordings.get(root, ()):
+            above = above.replace(edit.old, edit.new)
+        pieces += [above, written]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _endings(old: Source, text: str) -> Iterator[str]:
+    """Ways to end the text, best first. They matter if a block scalar is or was last."""
+    if not old.last_line_end:
+        yield text
+        return
+    bare = text.removesuffix("\n").removesuffix("\r")
+    yield bare
+    yield text
+    *_, last = old.documents[-1].walk()
+    if last.style in BLOCK_SCALAR_STYLES:
+        # It had no line break to keep. Now that lines follow, its header must say so.
+        header, _, body = old.text[last.content_start : last.end].partition("\n")
+        first_words = body.strip().partition("\n")[0].rstrip()
+        at = bare.rfind(header + "\n", 0, bare.rfind(first_words)) + 1
+        yield bare[:at] + "-" + bare[at:]
