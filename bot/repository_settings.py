@@ -109,13 +109,13 @@ def _entries(node: Node, known: Collection[str] | None) -> Iterator[tuple[str, N
         raise SettingsError(node.line, "expected a mapping of keys to values")
     seen = set()
     for child in node.children:
-        key = str(child.key)
+        if child.key in seen:
+            raise SettingsError(child.line, f"{code(child.key)} is set twice")
+        seen.add(child.key)
+    for key, child in node.entries().items():
         if known is not None and key not in known:
             raise SettingsError(child.line, _unknown("key", key, known))
-        if key in seen:
-            raise SettingsError(child.line, f"{code(key)} is set twice")
-        seen.add(key)
-        if not child.is_scalar or child.data() is not None:
+        if not child.is_null:
             yield key, child
 
 
