@@ -14,3 +14,4 @@ schema() {
 }
 
 schema sarif.json @microsoft/jest-sarif@1.0.0-beta.0 lib/schemas/sarif-2.1.0-rtm.5.json
+schema github.json @octokit/openapi@24.0.0 generated/api.github.com.json
