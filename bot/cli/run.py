@@ -7,7 +7,8 @@ from pathlib import Path
 
 from bot.cli.flags import add_scan_flags, apply_scan_flags
 from bot.errors import K8sfixError
-from bot.forges import ForgeError, connect
+from bot.forges import connect
+from bot.forges.errors import ForgeError
 from bot.forges.model import Repository
 from bot.forges.plain import PlainGit
 from bot.forges.protocol import Forge

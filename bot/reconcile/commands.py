@@ -12,6 +12,8 @@ LONGEST_COMMENT = 20_000  # characters; the rest is not read
 _COMMAND = re.compile(r" {0,3}/k8sfix(?:\s+|$)(\S*)\s*(.*)", re.IGNORECASE)
 _QUOTING_BLOCKS = ("blockquote_open", "code_block", "fence", "html_block")
 _GITLAB_QUOTE = re.compile(r" {0,3}>{3,}\s*")  # opens and closes a quote of several lines
+_OPENING_TAG = re.compile(r"<!--|<(?:blockquote|code|pre)\b", re.IGNORECASE)
+_CLOSING_TAG = re.compile(r"-->|</(?:blockquote|code|pre)>", re.IGNORECASE)
 _FENCE_LINE = re.compile(r"^ {0,3}(```+|~~~+)\w*[ \t]*$", re.MULTILINE)
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
@@ -58,20 +60,18 @@ def _command(word: str, rest: str, following: list[str]) -> Command:
 
 def _own_lines(lines: list[str]) -> Iterator[int]:
     """The numbers of the lines in which the author speaks, rather than quotes."""
-    quoted = _lines_of(lines, _QUOTING_BLOCKS)
+    spans = (b.map for b in _BLOCKS.parse("\n".join(lines)) if b.type in _QUOTING_BLOCKS)
+    quoted = {number for span in spans if span for number in range(*span)}
     in_gitlab_quote = in_code_span = False
+    open_tags = 0
     for number, line in enumerate(lines):
         if _GITLAB_QUOTE.fullmatch(line):
             in_gitlab_quote = not in_gitlab_quote
         if number in quoted or not line.strip():
             in_code_span = False
-            continue
-        if not in_gitlab_quote and not in_code_span:
-            yield number
-        in_code_span ^= len(re.findall("`+", line)) % 2 == 1
-
-
-def _lines_of(lines: list[str], block_types: tuple[str, ...]) -> set[int]:
-    blocks = _BLOCKS.parse("\n".join(lines))
-    spans = (block.map for block in blocks if block.type in block_types)
-    return {number for span in spans if span for number in range(*span)}
+        else:
+            if not (in_gitlab_quote or in_code_span or open_tags):
+                yield number
+            in_code_span ^= len(re.findall("`+", line)) % 2 == 1
+        tags = len(_OPENING_TAG.findall(line)) - len(_CLOSING_TAG.findall(line))
+        open_tags = max(0, open_tags + tags)

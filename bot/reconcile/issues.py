@@ -74,8 +74,9 @@ class Issues:
     ) -> str:
         forge, repo = self.job.forge, self.job.repo
         if issue is None:
-            return forge.create_issue(repo, title=title, body=body, labels=labels).url
-        if marker_of(issue) != read_marker(body):
+            issue = forge.create_issue(repo, title=title, body=body)
+            forge.label(repo, issue, labels)
+        elif marker_of(issue) != read_marker(body):
             forge.edit(repo, issue, title=issue.title, body=body)
         return issue.url
 

@@ -95,9 +95,8 @@ class Pulls:
             title=proposal.title,
             body=body,
             draft=self.own.draft,
-            labels=self.own.labels,
-            reviewers=self.own.reviewers,
         )
+        self.job.forge.label(self.job.repo, pull, self.own.labels, self.own.reviewers)
         return replace(proposal, action=Action.OPENED, number=pull.number, url=pull.url)
 
     def _update(self, pull: PullRequest, proposal: Proposal, body: str, change: Proved) -> Proposal:

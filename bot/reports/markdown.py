@@ -40,7 +40,7 @@ def place(path: str, line: int | None = None) -> str:
 def fenced(text: str, language: str = "") -> str:
     lines = [_printable(line) for line in text.replace("\r\n", "\n").rstrip("\n").split("\n")]
     # Older GitLabs pair fences loosely, so no line may look like a quick action even here.
-    content = "\n".join(_BREAK + line if line.startswith("/") else line for line in lines)
+    content = "\n".join(_BREAK * line.startswith(("/", "<!-- k8sfix")) + line for line in lines)
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
     return f"{fence}{language}\n{content}\n{fence}"
 

@@ -25,10 +25,12 @@ RESUMED = "k8sfix had left this branch to others, until `/k8sfix recreate` hande
 def manual_issue(result: Result, limit: int) -> str:
     manual = [found for found in result.findings if found.status is Status.MANUAL]
 
+    lead = f"**{counted(len(manual), 'problem has', 'problems have')} no safe automatic fix.**"
+
     def render(room: Room) -> str:
         return closing_nothing(
             paragraphs(
-                f"**{counted(len(manual), 'problem has', 'problems have')} no safe automatic fix.**",
+                lead,
                 lists.what_breaks(manual, result, with_fixed=False),
                 section("## What to do", lists.problems(manual, room)),
                 section("**Steps that git cannot do**", lists.steps(manual, room)),

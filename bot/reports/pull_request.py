@@ -20,6 +20,7 @@ from bot.reports.markdown import (
 from rewriters.findings import Finding, Result, Status, newest_of
 
 _LONGEST_PREFIX = 100
+_CAUTIONS_KEPT = 40  # however little room is left for the other sections
 _FOOTER = (
     "---\n"
     "Close this pull request to decline its fixes for good. Push to its branch and k8sfix leaves "
@@ -79,6 +80,7 @@ def body(result: Result, builds_compared: int, declined: frozenset[str], limit: 
 
 
 def before_merging(result: Result, room: Room) -> str:
+    room = room._replace(entries=max(room.entries, _CAUTIONS_KEPT))
     fixed = [found for found in result.findings if found.fixed]
     cautions = (
         (caution, found)
