@@ -1,13 +1,18 @@
 """What a webhook can tell the bot. Building an event checks the types of its fields."""
 
+from typing import Annotated
+
+from pydantic import Field
 from pydantic.dataclasses import dataclass
 
 from bot.forges.model import Thread, User, is_repository_name
 
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    repository_id: int
+    repository_id: Id
     repository: str  # "owner/name"
 
     def __post_init__(self) -> None:
@@ -41,6 +46,6 @@ class Commented(Event):
     """A new comment, perhaps the bot's own, on an issue or a pull request."""
 
     thread: Thread
-    comment_id: int
+    comment_id: Id
     body: str
     sender: User

@@ -123,9 +123,8 @@ class Clone:
     def push(self, commit: str, branch: str, lease: str) -> None:
         """Move a branch if it is now at `lease`; with an empty lease, it must not exist."""
         ref = f"refs/heads/{branch}"
-        # A thin pack would have git fetch old blobs one by one, to make deltas against them.
-        options = ("--quiet", "--no-thin", "--no-signed", f"--force-with-lease={ref}:{lease}")
-        self._git.run("push", *options, "origin", f"{commit}:{ref}")
+        options = ("--quiet", "--no-signed", f"--force-with-lease={ref}:{lease}")
+        self._git.run("push", *options, "origin", f"{commit}:{ref}", watch=self._check_size)
 
     def delete_branch(self, branch: str, lease: str) -> None:
         self.push("", branch, lease)
@@ -200,7 +199,9 @@ class Clone:
     def _download(self, names: list[str], *options: str) -> None:
         command = ("fetch", "--quiet", "--no-tags", "--filter=blob:none", *options, "--stdin")
         wants = "".join(f"{name}\n" for name in names).encode()
-        self._git.run(*command, "origin", stdin=wants, watch=self._check_size)
+        # With negotiation, the server would assume that we hold the blobs of our commits.
+        config = {"fetch.negotiationAlgorithm": "noop"}
+        self._git.run(*command, "origin", stdin=wants, config=config, watch=self._check_size)
 
     def _check_size(self) -> None:
         size = 0

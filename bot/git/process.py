@@ -21,9 +21,12 @@ _CONFIG = {
     "i18n.commitEncoding": "UTF-8",
     "maintenance.auto": "false",
     "gc.auto": "0",
+    "core.protectHFS": "false",  # no name reaches the disk
+    "core.protectNTFS": "false",
     "core.splitIndex": "false",
-    # With negotiation, the server would assume that we hold the blobs of our commits.
-    "fetch.negotiationAlgorithm": "noop",
+    "fetch.negotiationAlgorithm": "consecutive",
+    # Else, once the default branch has moved on, git would fetch every blob to push it back.
+    "push.negotiate": "true",
     "fetch.unpackLimit": "1",
     "fetch.recurseSubmodules": "no",
     "push.recurseSubmodules": "no",
@@ -70,6 +73,7 @@ class Git:
         *args: str,
         stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
+        config: Mapping[str, str] | None = None,
         watch: Callable[[], None] = lambda: None,
     ) -> bytes:
         """Return the output of git. `watch` may stop it by raising."""
@@ -80,7 +84,9 @@ class Git:
         ):
             source.write(stdin)
             source.seek(0)
-            process = self.start(*args, stdin=source, stdout=output, stderr=errors, env=env)
+            options = (f"{key}={value}" for key, value in (config or {}).items())
+            flags = [word for option in options for word in ("-c", option)]
+            process = self.start(*flags, *args, stdin=source, stdout=output, stderr=errors, env=env)
             try:
                 self._wait(process, args[0], watch)
             finally:

@@ -1,5 +1,7 @@
 """Asks a remote about its branches, without fetching anything."""
 
+from fnmatch import fnmatchcase
+
 from bot.git.process import Git, Remote
 
 _BRANCHES = "refs/heads/"
@@ -10,7 +12,9 @@ def list_branches(remote: Remote, *patterns: str, timeout: float = 300) -> dict[
     refs = [_BRANCHES + pattern for pattern in patterns]
     lines = Git(remote, None, timeout).text("ls-remote", "--heads", "--", remote.url, *refs)
     pairs = (line.split("\t") for line in lines.split("\n") if line)
-    return {ref.removeprefix(_BRANCHES): commit for commit, ref in pairs}
+    # Git also matches a pattern against the tail of a name.
+    exact = (pair for pair in pairs if not refs or any(fnmatchcase(pair[1], ref) for ref in refs))
+    return {ref.removeprefix(_BRANCHES): commit for commit, ref in exact}
 
 
 def default_branch(remote: Remote, timeout: float = 300) -> str | None:

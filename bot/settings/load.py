@@ -2,19 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
 from bot.errors import K8sfixError
-from bot.settings.model import Settings
+from bot.settings.model import FORGES, Settings
 from rewriters.text import Node, YamlError, parse
 
 _PREFIX = "K8SFIX_"
 _PATH_VARIABLE = "K8SFIX_CONFIG"
 _DEFAULT_PATH = Path("config.yaml")
+_SECTIONS = (*FORGES, "targets", "pull_requests", "sweep", "limits")
 # Kubernetes sets these in every pod for each Service whose name starts with "k8sfix".
 _SERVICE_LINK = re.compile(r".*_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_\d+_\w+)?)")
 
@@ -31,7 +32,7 @@ def load_settings(path: Path | None = None) -> Settings:
     """Read the file, which may be missing only if nobody named it, and the environment."""
     named = path or os.environ.get(_PATH_VARIABLE)
     path = config_path(path)
-    return build_settings(read_values(path) if named or path.exists() else {})
+    return build_settings(parse_values(read_text(path), path) if named or path.exists() else {})
 
 
 def build_settings(values: dict[str, Any]) -> Settings:
@@ -45,13 +46,22 @@ def build_settings(values: dict[str, Any]) -> Settings:
     raise SettingsError("wrong settings: " + "; ".join(problems))
 
 
-def read_values(path: Path) -> dict[str, Any]:
+def variable_for(route: Sequence[str]) -> str:
+    return _PREFIX + "__".join(route).upper()
+
+
+def read_text(path: Path) -> str:
     try:
-        documents = parse(path.read_text(encoding="utf-8-sig")).documents
+        return path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SettingsError(f"{path} is not UTF-8") from None
+
+
+def parse_values(text: str, path: Path) -> dict[str, Any]:
+    try:
+        documents = parse(text).documents
     except YamlError as error:
         raise SettingsError(f"{path}:{error.line}: {error.cause}") from None
     if len(documents) > 1 or (documents and not documents[0].is_mapping):
@@ -79,16 +89,16 @@ def _unknown_names(values: dict[str, Any]) -> Iterator[str]:
     for variable in sorted(os.environ):
         if not variable.startswith(_PREFIX) or variable == _PATH_VARIABLE:
             continue
-        name = variable.removeprefix(_PREFIX).split("__")[0].lower()
-        if name not in Settings.model_fields and not _SERVICE_LINK.fullmatch(variable):
+        name, nested, _ = variable.removeprefix(_PREFIX).lower().partition("__")
+        known = _SECTIONS if nested else Settings.model_fields
+        if name not in known and not _SERVICE_LINK.fullmatch(variable):
             yield variable
 
 
 def _describe(error: ValidationError) -> Iterator[str]:
     for problem in error.errors():
         route = [str(part) for part in problem["loc"] if part != "[key]"]
-        variable = _PREFIX + "__".join(route).upper()
         cause = {"extra_forbidden": "there is no such setting", "missing": "must be set"}.get(
             problem["type"], problem["msg"].removeprefix("Value error, ")
         )
-        yield f"{'.'.join(route)} ({variable}): {cause}" if route else cause
+        yield f"{'.'.join(route)} ({variable_for(route)}): {cause}" if route else cause

@@ -17,8 +17,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from bot.settings.values import Names, Secret, Section, TargetVersion, Token, Url
-from rewriters.releases import Product
+from bot.settings.values import Names, Secret, Section, Targets, Token, Url
 
 FORGES = ("github", "gitlab", "gitea")
 _MEBIBYTE = 1024 * 1024
@@ -157,7 +156,7 @@ class Settings(BaseSettings, Section):
     include: Names = ()
     exclude: Names = ()
 
-    targets: dict[Product, TargetVersion] = {}
+    targets: Targets = {}
     pull_requests: PullRequestSettings = PullRequestSettings()
     sweep: SweepSettings = SweepSettings()
     limits: LimitSettings = LimitSettings()
@@ -217,14 +216,18 @@ class Settings(BaseSettings, Section):
     def hook_url(self, forge: str) -> str | None:
         return self.public_url and f"{self.public_url}/webhooks/{forge}"
 
+    def allows(self, owner: str) -> bool:
+        """Whether the owner, or a group above it, is allowed."""
+        allowed = tuple(f"{name.casefold().strip('/')}/" for name in self.allowed_owners)
+        return not allowed or f"{owner.casefold()}/".startswith(allowed)
+
     def serves(self, repository: str) -> bool:
         """Whether the owner is allowed and the patterns admit "owner/name"."""
         name = repository.casefold()
-        owners = tuple(f"{owner.casefold().strip('/')}/" for owner in self.allowed_owners)
 
         def matches(patterns: tuple[str, ...]) -> bool:
             return any(fnmatchcase(name, pattern.casefold()) for pattern in patterns)
 
-        if owners and not name.startswith(owners):
+        if not self.allows(name.rpartition("/")[0]):
             return False
         return (not self.include or matches(self.include)) and not matches(self.exclude)

@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-from rewriters.releases import Version
+from rewriters.releases import Product, Version
 
 
 def _split_list(value: Any) -> Any:
@@ -55,7 +55,11 @@ Names = Annotated[tuple[str, ...], BeforeValidator(_split_list)]
 Url = Annotated[str, AfterValidator(_check_url)]
 Secret = Annotated[SecretStr, AfterValidator(_strip_secret)]
 Token = Annotated[Secret, AfterValidator(_check_token)]
-TargetVersion = Annotated[Version, BeforeValidator(_parse_version)]
+# The name of a variable cannot hold the dash of "cert-manager".
+Targets = dict[
+    Annotated[Product, BeforeValidator(lambda name: str(name).replace("_", "-"))],
+    Annotated[Version, BeforeValidator(_parse_version)],
+]
 
 
 class Section(BaseModel):

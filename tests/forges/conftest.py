@@ -1,5 +1,6 @@
 import pytest
 
+from tests.forges import openapi
 from tests.support.forges import forge_server
 
 
@@ -13,12 +14,14 @@ def gitea():
 def github():
     with forge_server("github") as server:
         yield server
+    openapi.check_if_installed(server.api_calls)
 
 
 @pytest.fixture
 def github_token():
     with forge_server("github-token") as server:
         yield server
+    openapi.check_if_installed(server.api_calls)
 
 
 @pytest.fixture

@@ -77,6 +77,18 @@ def test_push_keeps_bytes_and_modes_and_honours_the_lease(forge, hosted, repo):
     assert git.list_branches(forge.remote(repo), "k8sfix/*") == {BRANCH: theirs}
 
 
+def test_a_push_after_the_default_branch_moved_fetches_no_blob(forge, hosted, repo):
+    with cloned(forge, repo) as clone:
+        base = clone.fetch("refs/heads/trunk").id
+        clone.read_files(base, "app.yaml".__eq__)
+        hosted.push({"later.yaml": ""})
+        tree = clone.write_tree(base, {"app.yaml": b"new: 1\n"})
+        commit = clone.commit(tree, base, "Fix", name="bot", email="bot@example.test")
+
+        assert forge.push(repo, clone, commit, BRANCH, "") == hosted.head(BRANCH)
+        assert len(list(clone.path.glob("objects/pack/*.pack"))) == 2  # the trees, and app.yaml
+
+
 def test_life_of_a_pull_request(server, forge, hosted, repo):
     pull = propose(forge, repo, draft=True)
     assert (pull.title, pull.body, pull.state, pull.draft) == ("Fix", "Body é", State.OPEN, True)

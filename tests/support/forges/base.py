@@ -81,7 +81,7 @@ class BareRepository:
             (self.path / folder).mkdir(parents=True)
         (self.path / "HEAD").write_text(f"ref: refs/heads/{default_branch}\n")
         (self.path / "config").write_text(
-            "[core]\nbare = true\nfsync = none\n[receive]\nautogc = false\n"
+            "[core]\nbare = true\nfsync = none\nprotectNTFS = false\n[receive]\nautogc = false\n"
             "[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n"
         )
 

@@ -1,0 +1,1 @@
+"""Connecting a forge, and checking an installation."""

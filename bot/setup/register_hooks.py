@@ -1,0 +1,47 @@
+"""Points the webhooks of GitLab or Gitea at k8sfix."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.forges.errors import Denied, NotFound
+from bot.forges.gitea import Gitea
+from bot.forges.gitlab import GitLab
+from bot.settings import Settings
+from bot.setup.diagnosis import Diagnosis, failed, ok, warning
+from bot.setup.forge_checks import served_repositories
+
+
+def register_hooks(
+    forge: Gitea | GitLab, settings: Settings, owners: Sequence[str]
+) -> Iterator[Diagnosis]:
+    """One hook for each owner where the forge allows that, and else one for each repository."""
+    if not owners:
+        names = (repo.name for repo in served_repositories(forge, settings))
+        owners = sorted({name.partition("/")[0] for name in names})
+    if not owners:
+        yield failed("there is no repository to serve", "give the bot write access to one")
+    for owner in owners:
+        try:
+            forge.hooks.replace(forge.hooks.owner_path(owner))
+            yield ok(f"every repository of {owner} sends webhooks to {forge.hooks.url}")
+        except (Denied, NotFound):
+            yield from _register_each(forge, settings, owner)
+
+
+def _register_each(forge: Gitea | GitLab, settings: Settings, owner: str) -> Iterator[Diagnosis]:
+    try:
+        repos = [repo for repo in forge.repositories([owner]) if settings.serves(repo.name)]
+    except NotFound:
+        yield failed(f"{owner} was not found", "check the name, and that the bot is a member")
+        return
+    if not forge.settings.add_hooks:
+        text = f"{owner} cannot have one webhook for all, so later repositories will have none"
+        yield warning(text, f"set {forge.name}.add_hooks to true, and sweeps add them")
+    role = "Maintainer" if isinstance(forge, GitLab) else "administrator"
+    for repo in repos:
+        if repo.skip_reason not in ("", "empty"):
+            continue
+        try:
+            forge.hooks.replace(forge.hooks.repository_path(repo))
+            yield ok(f"{repo.name} sends webhooks to {forge.hooks.url}")
+        except (Denied, NotFound):
+            yield failed(f"the bot may not add a webhook to {repo.name}", f"make it {role} there")

@@ -1,0 +1,145 @@
+"""What only GitHub has: installations, signed commits and check runs."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+
+from bot import git
+from bot.forges.errors import ForgeError, NotFound, Unavailable
+from bot.forges.model import Annotation, Check
+from tests.forges.steps import BRANCH, FILES, push_fix
+
+
+@pytest.fixture
+def hosted(github):
+    return github.create_repository("acme/deploy", FILES)
+
+
+def test_a_revoked_token_is_replaced_and_the_write_is_done_once(github, hosted):
+    repo = hosted.handle()
+    github.expire_tokens()
+
+    github.forge.create_issue(repo, title="Left", body="")
+
+    assert len(hosted.issues()) == 1
+    assert push_fix(github.forge, repo) == hosted.head(BRANCH)
+
+
+@pytest.mark.parametrize(("minutes", "is_kept"), [(60, True), (10, False)])
+def test_git_gets_no_token_that_is_about_to_expire(github, hosted, minutes, is_kept):
+    github.token_life = timedelta(minutes=minutes)
+    repo = hosted.handle()
+
+    assert (github.forge.remote(repo) == github.forge.remote(repo)) == is_kept
+
+
+def test_an_app_that_was_installed_anew_is_found_again(github, hosted):
+    hosted.handle()
+    github.installations["acme"] = 77
+    github.expire_tokens()
+
+    assert hosted.handle().id == hosted.id
+
+
+def test_a_suspended_installation_stops_no_other(github, hosted):
+    github.create_repository("beta/deploy", fork=True)
+    github.create_repository("beta/copy", mirror=True)
+    github.suspended.add("acme")
+
+    listed = {repo.name: repo.skip_reason for repo in github.forge.repositories()}
+
+    assert listed == {"beta/deploy": "fork", "beta/copy": "mirror"}
+    with pytest.raises(NotFound, match="not installed on gamma/deploy"):
+        github.forge.repository("gamma/deploy")
+
+
+def test_a_signed_commit_is_the_same_commit(github, hosted):
+    forge, repo = github.connect(signed_commits=True), hosted.handle()
+
+    first = push_fix(forge, repo)
+    second = push_fix(forge, repo, lease=first, content="é: 2\r\n".encode())
+
+    assert {first, second} == github.signed_commits
+    assert (hosted.head(BRANCH), hosted.message(BRANCH)) == (second, "Fix\n\nWhy")
+    assert hosted.text("rev-parse", f"{second}^") == hosted.head()
+    assert hosted.files(BRANCH) == hosted.files() | {"app.yaml": "é: 2\r\n".encode()}
+    assert hosted.text("ls-tree", second, "app.yaml").startswith("100755")
+
+
+@pytest.mark.parametrize("exists", [False, True])
+def test_a_signed_commit_does_not_overwrite_a_push_at_the_last_moment(github, hosted, exists):
+    forge, repo = github.connect(signed_commits=True), hosted.handle()
+    lease = push_fix(forge, repo) if exists else ""
+
+    def race(call):
+        if call.path.endswith(("/git/refs", "/graphql")):
+            hosted.push({"theirs.yaml": ""}, BRANCH)
+
+    github.before_request = race
+    with pytest.raises(git.StaleLease):
+        push_fix(forge, repo, lease=lease, content=b"new: 2\n")
+
+    assert "theirs.yaml" in hosted.files(BRANCH)
+
+
+def test_a_file_that_the_api_would_change_is_not_committed(github, hosted):
+    with pytest.raises(ForgeError, match="would differ"):
+        push_fix(github.connect(signed_commits=True), hosted.handle(), content=b"caf\xe9: 1\n")
+
+    assert hosted.head(BRANCH) is None
+
+
+def test_commits_are_signed_unasked_where_a_push_needs_it(github, hosted):
+    hosted.require_signatures()
+
+    assert push_fix(github.forge, hosted.handle()) in github.signed_commits
+
+
+def test_a_token_cannot_sign(github_token):
+    hosted = github_token.create_repository("acme/deploy", FILES)
+    hosted.require_signatures()
+
+    with pytest.raises(git.PushRefused, match="verified signatures"):
+        push_fix(github_token.forge, hosted.handle())
+
+
+def check_of(hosted, findings):
+    notes = (
+        Annotation(path="app.yaml", line=n + 1, title="t", message="m") for n in range(findings)
+    )
+    return Check(head=hosted.head(), title="Found", summary="é" * 70_000, annotations=tuple(notes))
+
+
+@pytest.mark.parametrize(
+    ("findings", "blocking", "conclusion"),
+    [(0, True, "success"), (120, False, "neutral"), (50, True, "failure")],
+)
+def test_a_check_run_is_published_once(github, hosted, findings, blocking, conclusion):
+    check = replace(check_of(hosted, findings), blocking=blocking)
+
+    assert github.forge.publish_check(hosted.handle(), check)
+    assert github.forge.publish_check(hosted.handle(), check)
+
+    [run] = hosted.checks
+    assert (run["conclusion"], len(run["output"]["annotations"])) == (conclusion, findings)
+
+
+def test_a_check_run_that_was_cut_short_doubles_no_annotation(github, hosted):
+    github.fail("error-after", "PATCH")
+    with pytest.raises(Unavailable):
+        github.forge.publish_check(hosted.handle(), check_of(hosted, 120))
+
+    github.forge.publish_check(hosted.handle(), check_of(hosted, 120))
+
+    latest = hosted.checks[-1]
+    assert (latest["status"], len(latest["output"]["annotations"])) == ("completed", 120)
+
+
+@pytest.mark.parametrize("kind", ["github", "github_token", "gitlab"])
+def test_without_check_runs_the_caller_is_told(request, kind):
+    server = request.getfixturevalue(kind)
+    server.permissions = {}
+    hosted = server.create_repository("acme/deploy", FILES)
+
+    assert not server.forge.publish_check(hosted.handle(), check_of(hosted, 1))
