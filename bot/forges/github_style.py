@@ -10,6 +10,8 @@ from bot.forges.errors import NotFound
 from bot.forges.model import Comment, Issue, PullRequest, Repository, State, Thread, User
 from bot.forges.rest import RestForge, first_true, optional, text_of
 
+_REVIEWER_FIELDS = ("requested_reviewers", "requested_teams", "requested_reviewers_teams")
+
 
 class GitHubStyleForge(RestForge):
     @abstractmethod
@@ -78,6 +80,7 @@ class GitHubStyleForge(RestForge):
             head_ref=f"refs/pull/{found['number']}/head",
             from_fork=not is_here,
             draft=bool(found.get("draft")),
+            has_reviewers=any(map(found.get, _REVIEWER_FIELDS)),
         )
 
     def _get(self, repo: Repository, path: str, **query: Any) -> Any:
@@ -104,6 +107,7 @@ def as_issue(found: Json) -> Issue:
         title=found.get("title", ""),
         body=text_of(found, "body"),
         author=as_user(found.get("user")),
+        labels=tuple(label["name"] for label in found.get("labels") or ()),
     )
 
 

@@ -250,6 +250,7 @@ def _as_issue(found: Json) -> Issue:
         title=found.get("title", ""),
         body=text_of(found, "description"),
         author=_as_user(found.get("author")),
+        labels=tuple(found.get("labels") or ()),
     )
 
 
@@ -264,4 +265,5 @@ def _as_pull_request(found: Json, repo: Repository) -> PullRequest:
         head_ref=f"refs/merge-requests/{found['iid']}/head",
         from_fork=found.get("source_project_id", repo.id) != repo.id,
         draft=bool(is_draft),
+        has_reviewers=bool(found.get("reviewers")),
     )

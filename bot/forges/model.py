@@ -61,6 +61,7 @@ class Issue:
     title: str
     body: str
     author: User
+    labels: tuple[str, ...] = ()
 
     @property
     def thread(self) -> Thread:
@@ -75,6 +76,7 @@ class PullRequest(Issue):
     head_ref: str  # where the base repository keeps the head, also for a fork or a deleted branch
     from_fork: bool
     draft: bool = False
+    has_reviewers: bool = False  # GitHub drops one from this list when they have reviewed
 
 
 @dataclass(frozen=True, kw_only=True)

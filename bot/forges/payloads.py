@@ -69,7 +69,7 @@ def gitlab_events(payload: Payload) -> Iterator[Event]:
     if kind == "push" and _moves_default_branch(payload, project):
         yield RepositoryChanged(**where)
     elif kind == "merge_request" and (
-        about.get("action") in _MERGE_REQUEST_ACTIONS or about.get("oldrev")  # a push
+        about.get("action", "open") in _MERGE_REQUEST_ACTIONS or about.get("oldrev")  # a push
     ):
         yield PullRequestChanged(
             **where,

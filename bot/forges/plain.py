@@ -33,12 +33,20 @@ class PlainGit(Forge):
         yield self.repository("")
 
     def repository(self, name: str) -> Repository:
-        branch = git.default_branch(self._remote)
-        if not branch and git.list_branches(self._remote):
-            raise NotFound(f"the HEAD of {self._remote.url} names none of its branches")
+        branch = git.default_branch(self._remote) or self._only_candidate()
+        url = re.sub(r"^(https?://)[^/]*@", r"\1", self._remote.url)  # a user name may be a token
         reason = "" if branch else "empty"
-        url = self._remote.url
-        return Repository(id=0, name=url, default_branch=branch or "", url=url, skip_reason=reason)
+        return Repository(id=0, name=url, default_branch=branch, url=url, skip_reason=reason)
+
+    def _only_candidate(self) -> str:
+        """After `git init --bare` and a push of main, HEAD may still name master."""
+        branches = {
+            name for name in git.list_branches(self._remote) if not name.startswith("k8sfix/")
+        }
+        candidates = branches & {"main", "master"} or branches
+        if len(candidates) > 1:
+            raise NotFound("the remote's HEAD names none of its branches, so none is the default")
+        return min(candidates, default="")
 
     def remote(self, repo: Repository) -> git.Remote:
         return self._remote

@@ -4,16 +4,15 @@ There is no work tree, so no symlink, submodule, filter or attribute of a reposi
 """
 
 import re
-import subprocess
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from bot.git.errors import GitError, MissingRef, PushRefused, TooLarge
-from bot.git.process import Git, Remote, stop
+from bot.git.process import Git, Remote
 from bot.settings import LimitSettings
 from rewriters.files import is_ci_file
 from rewriters.limits import FILE_BYTES
@@ -102,9 +101,9 @@ class Clone:
         with tempfile.TemporaryDirectory(dir=self.path) as scratch:
             for number, content in enumerate(changed.values()):
                 Path(scratch, str(number)).write_bytes(content)
-            names = "".join(f"{Path(scratch).name}/{number}\n" for number in range(len(changed)))
+            names = _lines(f"{Path(scratch).name}/{number}" for number in range(len(changed)))
             hashing = ("hash-object", "-w", "--no-filters", "--stdin-paths")
-            blobs = self._git.text(*hashing, stdin=names.encode()).split()
+            blobs = self._git.text(*hashing, stdin=names).split()
             entries = "".join(
                 f"{files[path].mode} {blob}\t{path}\0"
                 for path, blob in zip(changed, blobs, strict=True)
@@ -173,35 +172,28 @@ class Clone:
             self._download(sorted(missing), "--no-write-fetch-head")
 
     def _read_blobs(self, blobs: Collection[str]) -> Iterator[bytes]:
-        pipe = subprocess.PIPE
-        with tempfile.TemporaryFile(dir=self.path) as names:
-            names.write("".join(f"{blob}\n" for blob in blobs).encode())
-            names.seek(0)
-            command = ("cat-file", "--batch", "--buffer")
-            with self._git.start(
-                *command, stdin=names, stdout=pipe, stderr=subprocess.DEVNULL
-            ) as git:
-                assert git.stdout
-                try:
-                    for blob in blobs:
-                        header = git.stdout.readline().split()
-                        if len(header) != 3:
-                            raise GitError(f"git did not fetch the blob {blob}")
-                        size = int(header[2])
-                        content = git.stdout.read(min(size, FILE_BYTES + 1))
-                        for left in range(size - len(content) + 1, 0, -_CHUNK_BYTES):
-                            if not git.stdout.read(min(left, _CHUNK_BYTES)):
-                                raise GitError(f"git stopped within the blob {blob}")
-                        yield content
-                finally:
-                    stop(git)
+        """Streamed, so that memory never holds more of a file than the limit."""
+        with self._git.running("cat-file", "--batch", "--buffer", stdin=_lines(blobs)) as process:
+            output = process.stdout
+            assert output
+            for blob in blobs:
+                header = output.readline().split()
+                if len(header) != 3:
+                    raise GitError(f"git did not fetch the blob {blob}")
+                size = int(header[2])
+                content = output.read(min(size, FILE_BYTES + 1))
+                for left in range(size - len(content) + 1, 0, -_CHUNK_BYTES):  # with a line end
+                    if not output.read(min(left, _CHUNK_BYTES)):
+                        raise GitError(f"git stopped within the blob {blob}")
+                yield content
 
     def _download(self, names: list[str], *options: str) -> None:
         command = ("fetch", "--quiet", "--no-tags", "--filter=blob:none", *options, "--stdin")
-        wants = "".join(f"{name}\n" for name in names).encode()
         # With negotiation, the server would assume that we hold the blobs of our commits.
         config = {"fetch.negotiationAlgorithm": "noop"}
-        self._git.run(*command, "origin", stdin=wants, config=config, watch=self._check_size)
+        self._git.run(
+            *command, "origin", stdin=_lines(names), config=config, watch=self._check_size
+        )
 
     def _check_size(self) -> None:
         size = 0
@@ -211,6 +203,10 @@ class Clone:
         if size > self.limits.download_bytes:
             limit = f"{self.limits.download_bytes:,} bytes (limits.download_bytes)"
             raise TooLarge(f"fetching the repository's manifests takes more than {limit}")
+
+
+def _lines(names: Iterable[str]) -> bytes:
+    return "".join(f"{name}\n" for name in names).encode()
 
 
 def _decoded(path: bytes) -> str:

@@ -6,11 +6,10 @@ import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
 from bot.git.errors import GitError, MissingRef, PushRefused, StaleLease
 
@@ -65,9 +64,6 @@ class Git:
     folder: Path | None  # a bare repository
     timeout: float
 
-    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
-        return self.run(*args, stdin=stdin, env=env).decode(errors="replace").strip()
-
     def run(
         self,
         *args: str,
@@ -77,64 +73,62 @@ class Git:
         watch: Callable[[], None] = lambda: None,
     ) -> bytes:
         """Return the output of git. `watch` may stop it by raising."""
-        with (
-            tempfile.TemporaryFile(dir=self.folder) as source,
-            tempfile.TemporaryFile(dir=self.folder) as output,
-            tempfile.TemporaryFile(dir=self.folder) as errors,
-        ):
-            source.write(stdin)
-            source.seek(0)
-            options = (f"{key}={value}" for key, value in (config or {}).items())
-            flags = [word for option in options for word in ("-c", option)]
-            process = self.start(*flags, *args, stdin=source, stdout=output, stderr=errors, env=env)
-            try:
-                self._wait(process, args[0], watch)
-            finally:
-                stop(process)
-            if process.returncode:
-                errors.seek(0)
-                raise self._failure(args[0], errors.read().decode(errors="replace"))
-            output.seek(0)
-            return output.read()
+        deadline = time.monotonic() + self.timeout
+        with self.running(*args, stdin=stdin, env=env, config=config) as process:
+            while True:
+                with suppress(subprocess.TimeoutExpired):
+                    output, errors = process.communicate(timeout=_WATCH_SECONDS)
+                    break
+                watch()
+                if time.monotonic() > deadline:
+                    limit = f"{self.timeout:g} s (limits.git_seconds)"
+                    raise GitError(f"git {args[0]} took more than {limit}")
+        watch()
+        if process.returncode:
+            raise self._failure(args[0], errors.decode(errors="replace"))
+        return output
 
-    def start(
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*args, stdin=stdin, env=env).decode(errors="replace").strip()
+
+    @contextmanager
+    def running(
         self,
         *args: str,
-        stdin: IO[bytes] | int,
-        stdout: IO[bytes] | int,
-        stderr: IO[bytes] | int,
+        stdin: bytes = b"",
         env: Mapping[str, str] | None = None,
-    ) -> subprocess.Popen[bytes]:
-        try:
-            return subprocess.Popen(
-                ["git", *args],
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=self.folder or "/",
-                env=self._environment() | dict(env or {}),
-                start_new_session=True,  # so that its helpers can be stopped with it
-            )
-        except FileNotFoundError as error:
-            raise GitError(f"git cannot be started: {error.filename} was not found") from None
+        config: Mapping[str, str] | None = None,
+    ) -> Iterator[subprocess.Popen[bytes]]:
+        """Start git with pipes for its output, and leave neither it nor a helper running."""
+        with tempfile.TemporaryFile(dir=self.folder) as source:
+            source.write(stdin)
+            source.seek(0)
+            try:
+                process = subprocess.Popen(
+                    ["git", *args],
+                    stdin=source,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    cwd=self.folder or "/",
+                    env=self._environment({**_CONFIG, **(config or {})}) | dict(env or {}),
+                    start_new_session=True,
+                )
+            except FileNotFoundError as error:
+                raise GitError(f"git cannot be started: {error.filename} was not found") from None
+        with process:
+            try:
+                yield process
+            finally:
+                if process.poll() is None:
+                    os.killpg(process.pid, signal.SIGKILL)
 
-    def _wait(self, process: subprocess.Popen[bytes], name: str, watch: Callable[[], None]) -> None:
-        deadline = time.monotonic() + self.timeout
-        while process.poll() is None:
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(_WATCH_SECONDS)
-            watch()
-            if process.returncode is None and time.monotonic() > deadline:
-                raise GitError(f"git {name} took more than {self.timeout:g} s (limits.git_seconds)")
-
-    def _environment(self) -> dict[str, str]:
+    def _environment(self, config: dict[str, str]) -> dict[str, str]:
         env = {
             name: value
             for name, value in os.environ.items()
             if not name.startswith(("GIT_", "K8SFIX_")) or name.startswith(_INHERITED)
         }
         env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1", "LC_ALL": "C"}
-        config = dict(_CONFIG)
         if self.folder:
             env["GIT_DIR"] = str(self.folder)
         if self.remote.ca_bundle:
@@ -164,9 +158,3 @@ class Git:
         if "could not read Username" in errors:
             errors = "the remote wants other credentials"
         return kind(f"git {name} failed: {' '.join(errors.split())[:_LONGEST_MESSAGE]}")
-
-
-def stop(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        os.killpg(process.pid, signal.SIGKILL)
-        process.wait()

@@ -109,6 +109,8 @@ def test_life_of_a_pull_request(server, forge, hosted, repo):
     hosted.delete_branch(BRANCH)
     [closed] = forge.own_items(repo, BRANCH)
     assert (closed.state, closed.body, closed.branch) == (State.CLOSED, "Done", BRANCH)
+    assert (pull.labels, pull.has_reviewers) == ((), False)
+    assert (sorted(closed.labels), closed.has_reviewers) == (["flux", "needs review"], True)
 
 
 def test_own_items_are_all_of_the_bots_and_nobody_elses(forge, hosted, repo):

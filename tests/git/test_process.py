@@ -98,6 +98,20 @@ def test_plain_git_takes_a_relative_path(tmp_path, monkeypatch):
         PlainGit("missing.git")
 
 
+def test_plain_git_with_a_head_that_names_no_branch(tmp_path):
+    origin = BareRepository(tmp_path / "origin.git", "master")
+    forge, head = PlainGit(str(origin.path)), origin.commit("refs/heads/live", None, FILES)
+    origin.git("branch", "k8sfix/all", head)
+    assert forge.repository("").default_branch == "live"
+
+    origin.git("branch", "staging", head)
+    with pytest.raises(NotFound, match="none is the default"):
+        forge.repository("")
+
+    origin.git("branch", "main", head)
+    assert forge.repository("").default_branch == "main"
+
+
 def test_plain_git_uses_a_password_in_the_url_but_does_not_show_it(server, repo):
     url = server.forge.remote(repo).url
     forge = PlainGit(url.replace("://", f"://me:{server.config['token']}@"))

@@ -18,6 +18,7 @@ def issue_json(repository, item):
         "state": "open" if item.state == "open" else "closed",
         "title": item.title,
         "body": item.body or None,
+        "labels": [{"name": label} for label in item.labels],
         "user": repository.server.user_json(item.author),
     }
     merged_at = _MERGED_AT if item.state == "merged" else None
@@ -30,6 +31,7 @@ def pull_json(repository, item):
     source = {"id": 1, "full_name": f"{item.author}/fork"} if item.fork else here
     pull |= pull.pop("pull_request")
     pull["head"] = {"ref": item.branch, "sha": repository.heads[item.number], "repo": source}
+    pull["requested_reviewers"] = [{"login": login} for login in item.reviewers]
     return pull | {"base": {"ref": item.base, "repo": here}, "draft": item.draft}
 
 

@@ -24,11 +24,13 @@ def _item_json(item):
         "state": "opened" if item.state == "open" else item.state,
         "title": f"Draft: {item.title}" if item.draft else item.title,
         "description": item.body or None,
+        "labels": item.labels,
         "author": repository.server.user_json(item.author),
     }
     if item.branch:
         found |= {"source_branch": item.branch, "target_branch": item.base}
         found["source_project_id"] = 1 if item.fork else repository.id
+        found["reviewers"] = [repository.server.user_json(login) for login in item.reviewers]
         found["sha"] = repository.heads[item.number]
     return found
 
