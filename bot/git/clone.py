@@ -60,7 +60,7 @@ class Clone:
 
     def fetch(self, ref: str) -> Commit:
         """Fetch the commit and trees of a full ref name or a commit id."""
-        if not _OBJECT_ID.fullmatch(ref) and not re.fullmatch(r"refs/[^\s:*^]+", ref):
+        if not _OBJECT_ID.fullmatch(ref) and not re.fullmatch(r"refs/[^\0- :*^]+", ref):
             raise MissingRef(f"{ref!r} names no ref or commit")
         self._download([ref], "--depth=1")
         return self.read_commit((self.path / "FETCH_HEAD").read_bytes()[:40].decode())

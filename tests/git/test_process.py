@@ -60,6 +60,20 @@ def test_a_redirect_does_not_carry_the_token_elsewhere(server, repo):
         assert other.calls == []
 
 
+@pytest.mark.parametrize("can_filter", [True, False])
+def test_a_server_with_the_old_protocol(server, can_filter):
+    hosted = server.create_repository("acme/old", FILES)
+    if not can_filter:
+        hosted.git("config", "--remove-section", "uploadpack")
+    server.before_request = lambda _: request.environ.pop("HTTP_GIT_PROTOCOL", None)
+    repo, base = hosted.handle(), hosted.head()
+    fix, head = push_fix(server.forge, repo), hosted.push({"later.yaml": ""})
+
+    with cloned(server.forge, repo) as clone:
+        assert clone.merge_base(clone.fetch(fix).id, clone.fetch(head).id) == base
+        assert clone.read_files(base, "app.yaml".__eq__) == {"app.yaml": FILES["app.yaml"]}
+
+
 def test_a_server_that_never_answers(server, repo):
     server.fail("timeout", "info/refs")
 
