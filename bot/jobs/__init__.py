@@ -1,0 +1,1 @@
+"""The durable queue, the schedule, and what the service remembers of each repository."""

@@ -1,0 +1,224 @@
+"""Checks that wait their turn: sweep work, retries, and what the hourly cap holds back.
+
+DBOS picks among repositories at random, so this work enters its queue only when a worker would
+otherwise be idle. That keeps pushes and commands ahead. A repository has at most one entry: the
+columns `due_at` and `rank` of its row. `claimed_at` is set while its check is queued or running.
+"""
+
+import json
+import time
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+
+import sqlalchemy as sa
+
+from bot.forges.model import Repository
+from bot.jobs.database import exclusively, run, run_many
+
+# Lower ranks go first. From 0 up, a rank is the urgency of a pull request that the cap held back.
+PUSHED = -2
+SWEPT = -1
+
+SERVICE = "service"  # claims for every worker alike, since the queue keeps those apart
+_CLAIM_SECONDS = 30 * 60  # after which a check counts as lost, and is due again
+_HOUR = 60 * 60
+_FAILURES_OF_A_DELETED_REPOSITORY = 8
+
+_UNCLAIMED = f"(claimed_at IS NULL OR claimed_at < :now - {_CLAIM_SECONDS})"
+
+
+@dataclass(frozen=True)
+class Ref:
+    """Names a repository. The id outlives a rename."""
+
+    forge: str
+    id: int
+    name: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.forge}:{self.id}"
+
+    @property
+    def owner(self) -> str:
+        return self.name.partition("/")[0]
+
+    def __str__(self) -> str:
+        return f"{self.forge}:{self.name}"
+
+
+@dataclass(frozen=True)
+class Claim:
+    rank: int
+    failures: int  # in a row
+    stamp: str
+    listing: Repository | None  # as a sweep has just seen it, which saves asking the forge
+
+
+class Backlog:
+    def __init__(self, engine: sa.Engine, openings_per_hour: int) -> None:
+        self._engine = engine
+        self._openings_per_hour = openings_per_hour
+
+    def add(self, entries: Iterable[tuple[Ref, Repository | None]]) -> None:
+        """Make checks due. One that already waits keeps its place, and its pause."""
+        now = time.time()
+        rows = [
+            {**_columns(ref), "listing": listing and json.dumps(asdict(listing)), "now": now}
+            for ref, listing in entries
+        ]
+        with exclusively(self._engine) as connection:
+            run_many(
+                connection,
+                f"""INSERT INTO k8sfix_repositories AS old
+                        (key, forge, id, name, listing, listed_at, due_at, rank)
+                    VALUES (:key, :forge, :id, :name, :listing, :now, :now, {SWEPT})
+                    ON CONFLICT (key) DO UPDATE SET name = :name, listing = :listing,
+                        listed_at = :now, due_at = coalesce(old.due_at, :now),
+                        rank = coalesce(old.rank, {SWEPT})""",
+                rows,
+            )
+
+    def forget_unlisted(self, forge: str, since: float) -> None:
+        """Drop what a whole listing no longer holds, but not while a push is owed its check."""
+        with exclusively(self._engine) as connection:
+            run(
+                connection,
+                f"""DELETE FROM k8sfix_repositories
+                    WHERE forge = :forge AND listed_at < :since AND claimed_at IS NULL
+                    AND (rank IS NULL OR rank > {PUSHED}
+                         OR failures >= {_FAILURES_OF_A_DELETED_REPOSITORY})""",
+                forge=forge,
+                since=since,
+            )
+
+    def take(self, connection: sa.Connection) -> Ref | None:
+        """Claim the check whose turn it is, within an exclusive transaction."""
+        now = time.time()
+        row = run(
+            connection,
+            f"""SELECT key, forge, id, name, rank FROM k8sfix_repositories
+                WHERE rank IS NOT NULL AND due_at <= :now AND {_UNCLAIMED}
+                ORDER BY rank, due_at LIMIT 1""",
+            now=now,
+        ).first()
+        if row is None:
+            return None
+        if row.rank > SWEPT:
+            running = run(
+                connection,
+                f"SELECT count(*) FROM k8sfix_repositories WHERE rank >= {SWEPT} "
+                f"AND NOT {_UNCLAIMED}",
+                now=now,
+            ).scalar_one()
+            if self._allowance(connection) <= running:
+                return None
+        run(
+            connection,
+            "UPDATE k8sfix_repositories SET claimed_at = :now, claimed_by = :by WHERE key = :key",
+            now=now,
+            by=SERVICE,
+            key=row.key,
+        )
+        return Ref(row.forge, row.id, row.name)
+
+    def claim(self, ref: Ref, rank: int, by: str) -> Claim | None:
+        """Begin a check, at `rank` unless it has a better one. None if someone else is at it."""
+        with self._engine.begin() as connection:
+            row = run(
+                connection,
+                f"""INSERT INTO k8sfix_repositories AS old
+                        (key, forge, id, name, listed_at, due_at, rank, claimed_at, claimed_by)
+                    VALUES (:key, :forge, :id, :name, :now, :now, :rank, :now, :by)
+                    ON CONFLICT (key) DO UPDATE SET claimed_at = :now, claimed_by = :by,
+                        due_at = :now,
+                        rank = CASE WHEN :rank = {PUSHED} OR old.rank IS NULL
+                                    THEN :rank ELSE old.rank END
+                    WHERE old.claimed_at IS NULL OR old.claimed_by = :by
+                        OR old.claimed_at < :now - {_CLAIM_SECONDS}
+                    RETURNING rank, failures, stamp, listing""",
+                **_columns(ref),
+                now=time.time(),
+                rank=rank,
+                by=by,
+            ).first()
+        if row is None:
+            return None
+        fresh = row.listing and row.rank == SWEPT and not row.failures
+        listing = Repository(**json.loads(row.listing)) if fresh else None
+        return Claim(row.rank, row.failures, row.stamp, listing)
+
+    def release(
+        self, connection: sa.Connection, ref: Ref, rank: int | None = None, pause: float = 0
+    ) -> None:
+        """End a check. With a rank, another is due after the pause."""
+        run(
+            connection,
+            """UPDATE k8sfix_repositories SET claimed_at = NULL, claimed_by = NULL, listing = NULL,
+                   rank = :rank, due_at = :due_at WHERE key = :key""",
+            key=ref.key,
+            rank=rank,
+            due_at=None if rank is None else time.time() + pause,
+        )
+
+    def pause_owner(self, ref: Ref, seconds: float) -> None:
+        """A rate limit that one repository met holds for its neighbours too."""
+        owner = f"{ref.owner}/"
+        with exclusively(self._engine) as connection:
+            run(
+                connection,
+                """UPDATE k8sfix_repositories SET due_at = :until
+                   WHERE forge = :forge AND substr(name, 1, :length) = :owner
+                   AND due_at < :until""",
+                until=time.time() + seconds,
+                forge=ref.forge,
+                length=len(owner),
+                owner=owner,
+            )
+
+    def grant_opening(self, ref: Ref, rank: int, urgency: int) -> float | None:
+        """Count a new pull request against the hour, if the cap has room; return its receipt.
+
+        Room is kept for every waiting repository that is, or may prove, more urgent. A push is
+        counted but never refused.
+        """
+        now = time.time()
+        # One that was held back before has already waited for the rest of its sweep.
+        rivals = f"rank >= {SWEPT}" if rank == SWEPT else f"rank > {SWEPT} AND claimed_at IS NULL"
+        with exclusively(self._engine) as connection:
+            ahead = run(
+                connection,
+                f"""SELECT count(*) FROM k8sfix_repositories WHERE {rivals} AND :urgency > 0
+                    AND rank < :urgency AND due_at <= :now AND key != :key""",
+                urgency=urgency,
+                now=now,
+                key=ref.key,
+            ).scalar_one()
+            if rank != PUSHED and self._allowance(connection) <= ahead:
+                return None
+            run(
+                connection, f"DELETE FROM k8sfix_openings WHERE opened_at < :now - {_HOUR}", now=now
+            )
+            run(connection, "INSERT INTO k8sfix_openings VALUES (:now)", now=now)
+        return now
+
+    def return_opening(self, receipt: float) -> None:
+        with self._engine.begin() as connection:
+            run(connection, "DELETE FROM k8sfix_openings WHERE opened_at = :at", at=receipt)
+
+    def allowance(self) -> int:
+        """How many more pull requests the cap admits now."""
+        with self._engine.connect() as connection:
+            return self._allowance(connection)
+
+    def _allowance(self, connection: sa.Connection) -> int:
+        opened: int = run(
+            connection,
+            "SELECT count(*) FROM k8sfix_openings WHERE opened_at > :since",
+            since=time.time() - _HOUR,
+        ).scalar_one()
+        return self._openings_per_hour - opened
+
+
+def _columns(ref: Ref) -> dict[str, object]:
+    return {"key": ref.key, **asdict(ref)}

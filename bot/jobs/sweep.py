@@ -1,0 +1,127 @@
+"""A sweep that runs now, in this process. It shares the service's records and hourly cap."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import replace
+
+from bot.errors import K8sfixError
+from bot.forges.errors import NotFound, RateLimited
+from bot.forges.model import Repository
+from bot.jobs import database, failures, history
+from bot.jobs.backlog import SWEPT, Ref
+from bot.jobs.checks import BusyError, Checker, is_held
+from bot.jobs.directory import Directory
+from bot.jobs.history import Remedy, Scan
+from bot.reconcile import Outcome, State, reconcile
+from bot.reports.sweep import Row
+from bot.settings import FORGES, Settings
+
+Progress = Callable[[str, int, int], None]
+
+
+class Sweep:
+    def __init__(self, settings: Settings, *, dry_run: bool, progress: Progress) -> None:
+        if not settings.forges:
+            raise K8sfixError("no forge is set up; run `k8sfix setup`")
+        self._settings = settings
+        self._progress = progress
+        self._directory = Directory(settings)
+        self._checker = None
+        if not dry_run:
+            engine = database.connect(settings.database_url.get_secret_value())
+            self._checker = Checker(self._directory, engine)
+        self._name = f"sweep-{secrets.token_hex(4)}"
+        self._rows: dict[str, Row] = {}
+        self._repos: dict[Ref, Repository] = {}
+        self._held: dict[Ref, int] = {}  # by the cap, with their urgency
+        self._limits: dict[tuple[str, str], RateLimited] = {}  # by forge and owner
+
+    def run(self, owners: Sequence[str]) -> list[Row]:
+        """An owner is a name, or `forge:name`. With none, everything that is served is swept."""
+        for owner in owners or [f"{forge}:" for forge in self._settings.forges]:
+            self._list(owner)
+        if self._checker:
+            self._checker.backlog.add(self._repos.items())
+        self._check_all(self._repos)
+        while self._checker and self._held and (room := self._checker.backlog.allowance()) > 0:
+            turn = sorted(self._held, key=self._held.__getitem__)[:room]
+            self._check_all(turn)
+            if all(ref in self._held for ref in turn):  # more urgent ones wait in the service
+                break
+        return [row for _, row in sorted(self._rows.items())]
+
+    def _list(self, owner: str) -> None:
+        forge, _, name = owner.rpartition(":")
+        if forge and forge not in FORGES:
+            raise K8sfixError(f"{owner}: the forge must be one of {', '.join(FORGES)}")
+        if forge and forge not in self._settings.forges:
+            raise K8sfixError(f"{forge} is not set up; run `k8sfix setup {forge}`")
+        found: dict[Ref, Repository] = {}
+        for candidate in [forge] if forge else self._settings.forges:
+            try:
+                found |= self._directory.listing(candidate, [name] if name else [])
+            except Exception as error:
+                if not (name and isinstance(error, NotFound)):  # it may be on another forge
+                    self._fail(f"{candidate}:{name or '*'}", error)
+                    name = ""
+        if name and not found:
+            self._fail(owner, K8sfixError("no repository of this owner is visible and served"))
+        for ref, repo in found.items():
+            if repo.skip_reason:
+                self._rows[str(ref)] = Row(str(ref), State.SKIPPED, reason=repo.skip_reason)
+            else:
+                self._repos[ref] = repo
+
+    def _check_all(self, refs: Iterable[Ref]) -> None:
+        pool = ThreadPoolExecutor(self._settings.workers)
+        try:
+            checks = [pool.submit(self._check, ref) for ref in refs]
+            for done, check in enumerate(as_completed(checks), 1):
+                check.result()
+                self._progress(f"Repository {done} of {len(checks)}", done, len(checks))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+    def _check(self, ref: Ref) -> None:
+        self._held.pop(ref, None)
+        if limit := self._limits.get((ref.forge, ref.owner)):
+            self._fail(str(ref), limit)
+            return
+        try:
+            self._rows[str(ref)] = self._row(ref, self._reconcile(ref))
+        except BusyError as error:
+            self._rows[str(ref)] = Row(str(ref), State.SKIPPED, reason=str(error))
+        except Exception as error:
+            if isinstance(error, RateLimited):
+                self._limits[ref.forge, ref.owner] = error
+            self._fail(str(ref), error)
+
+    def _reconcile(self, ref: Ref) -> Outcome:
+        if self._checker is None:
+            forge = self._directory.forges[ref.forge]
+            return reconcile(forge, self._repos[ref], self._settings, dry_run=True)
+        outcome = self._checker.check(ref, SWEPT, self._name)
+        if is_held(outcome):
+            self._held[ref] = outcome.urgency
+        return outcome
+
+    def _row(self, ref: Ref, outcome: Outcome) -> Row:
+        row = Row(str(ref), outcome.state, reason=outcome.reason)
+        remedies, scan = Counter(map(Remedy.of, outcome.findings)), Scan.of(outcome)
+        if self._checker and outcome.state is State.UNCHANGED:
+            [record] = history.records(self._checker.engine, ref.key)
+            row = replace(row, result=record.state, reason=record.reason, unchanged=True)
+            remedies, scan = Counter(r for _, r in record.tally.elements()), record.scan or scan
+        return replace(
+            row,
+            findings=remedies.total(),
+            fixed=remedies[Remedy.MERGE],
+            manual=remedies[Remedy.PERSON],
+            pull_requests=tuple(pull["url"] for pull in scan.pull_requests),
+        )
+
+    def _fail(self, name: str, error: Exception) -> None:
+        reason = failures.describe(error, self._settings)
+        self._rows[name] = Row(name, State.FAILED, reason=reason)
