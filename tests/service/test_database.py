@@ -1,0 +1,56 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bot.jobs import database, history
+from bot.jobs.backlog import Backlog, Ref
+from bot.jobs.database import DatabaseError, run
+from tests.support.service import free_port
+
+
+def test_processes_that_start_together_migrate_once(database_url):
+    with ThreadPoolExecutor(4) as pool:
+        engines = list(pool.map(database.connect, [database_url] * 4))
+    with engines[0].connect() as connection:
+        versions = run(connection, "SELECT version FROM k8sfix_schema").scalars().all()
+    assert versions == list(range(1, len(database.MIGRATIONS) + 1))
+
+
+def test_a_later_migration_keeps_the_data(engine, database_url, monkeypatch):
+    Backlog(engine, 1).add([(Ref("gitea", 1, "acme/web"), None)])
+    later = ("ALTER TABLE k8sfix_repositories ADD COLUMN colour TEXT DEFAULT 'blue'",)
+    monkeypatch.setattr(database, "MIGRATIONS", (*database.MIGRATIONS, later))
+    with database.connect(database_url).connect() as connection:
+        rows = run(connection, "SELECT name, colour FROM k8sfix_repositories").all()
+    assert rows == [("acme/web", "blue")]
+
+
+def test_a_migration_that_fails_leaves_no_trace(engine, database_url, monkeypatch):
+    broken = ("DROP TABLE k8sfix_findings", "NOT SQL")
+    monkeypatch.setattr(database, "MIGRATIONS", (*database.MIGRATIONS, broken))
+    with pytest.raises(DatabaseError):
+        database.connect(database_url)
+    assert history.findings(engine, "gitea:1") == []
+
+
+def test_a_newer_schema_is_refused(engine, database_url):
+    with engine.begin() as connection:
+        run(connection, "INSERT INTO k8sfix_schema VALUES (99)")
+    with pytest.raises(DatabaseError, match=r"version 99.*newer k8sfix"):
+        database.connect(database_url)
+
+
+def test_a_server_that_is_away_is_named_without_its_password():
+    with pytest.raises(DatabaseError, match="database_url") as raised:
+        database.connect(f"postgres://k8sfix:hunter2@127.0.0.1:{free_port()}/k8sfix")
+    assert "hunter2" not in str(raised.value)
+
+
+def test_a_database_in_memory_is_refused():
+    with pytest.raises(DatabaseError, match="must name a file"):
+        database.connect("sqlite:///:memory:")
+
+
+def test_a_new_sqlite_file_is_private(tmp_path):
+    database.connect(f"sqlite:///{tmp_path}/new/k8sfix.sqlite")
+    assert (tmp_path / "new/k8sfix.sqlite").stat().st_mode & 0o077 == 0
