@@ -5,6 +5,7 @@ import getpass
 import secrets
 import sys
 import webbrowser
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from bot.settings import FORGES, config_path
 from bot.settings.load import build_settings
 from bot.setup import github_app
 from bot.setup.config_file import ConfigFile
-from bot.setup.forge_checks import check_credentials, remedy_for
+from bot.setup.forge_checks import check_credentials, check_owners, remedy_for
 from bot.setup.register_hooks import register_hooks
 
 _LONGEST_APP_NAME = 34
@@ -100,8 +101,7 @@ def _connect_with_token(
     if name == "gitea" and not section and not file.get(name, "url"):
         raise K8sfixError("give --url, the address of Gitea")
     if not file.has_secret(name, "token"):
-        section["token"] = getpass.getpass("Token: ") if sys.stdin.isatty() else sys.stdin.read()
-        section["token"] = section["token"].strip()
+        section["token"] = _ask_for_token()
     if not file.has_secret(name, "webhook_secret") and not file.has_secret(name, "signing_token"):
         section["webhook_secret"] = secrets.token_urlsafe(32)
     if section:
@@ -116,7 +116,7 @@ def _connect_with_token(
     forge = connect(name, settings)
     assert isinstance(forge, GitLab | Gitea)
     try:
-        if not show(name, check_credentials(forge)):
+        if not show(name, chain(check_credentials(forge), check_owners(forge, args.owners))):
             return 2
         if additions:  # before any hook holds the secret
             file.save(additions)
@@ -127,6 +127,13 @@ def _connect_with_token(
         raise K8sfixError(f"{error}\nTo mend: {remedy_for(error, forge)}") from None
     print(f"Now {_NEXT}")
     return 0
+
+
+def _ask_for_token() -> str:
+    token = (getpass.getpass("Token: ") if sys.stdin.isatty() else sys.stdin.read()).strip()
+    if not token:
+        raise K8sfixError("no token was given on standard input or in the settings")
+    return token
 
 
 def _addition(file: ConfigFile, flag: str | None, *route: str) -> dict[str, Any]:

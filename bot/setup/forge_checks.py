@@ -1,6 +1,6 @@
 """Checks of a forge's credentials, and of what they allow. None changes anything."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
@@ -36,6 +36,14 @@ def check_credentials(forge: Forge) -> Iterator[Diagnosis]:
         yield from _check_gitlab_token(forge)
 
 
+def check_owners(forge: Forge, owners: Sequence[str]) -> Iterator[Diagnosis]:
+    for owner in owners:
+        try:
+            next(forge.repositories([owner]), None)
+        except NotFound:
+            yield failed(f"{owner} was not found", "check the name, and that the bot is a member")
+
+
 def remedy_for(error: ForgeError, forge: Forge) -> str:
     is_app = isinstance(forge, GitHub) and forge.is_app
     url = f"{forge.name}.{'api_url' if isinstance(forge, GitHub) else 'url'}"
@@ -47,7 +55,7 @@ def remedy_for(error: ForgeError, forge: Forge) -> str:
         return "check github.app_id, github.private_key and this machine's clock"
     if isinstance(error, Denied):
         return f"set {forge.name}.token to a token that is valid and has the documented scopes"
-    return f"check {url} and allowed_owners, and that the bot was given access to each owner"
+    return f"check {url}, and {forge.name}.ca_bundle for a private CA"
 
 
 def _check_app(forge: GitHub) -> Iterator[Diagnosis]:

@@ -28,11 +28,7 @@ def register_hooks(
 
 
 def _register_each(forge: Gitea | GitLab, settings: Settings, owner: str) -> Iterator[Diagnosis]:
-    try:
-        repos = [repo for repo in forge.repositories([owner]) if settings.serves(repo.name)]
-    except NotFound:
-        yield failed(f"{owner} was not found", "check the name, and that the bot is a member")
-        return
+    repos = [repo for repo in forge.repositories([owner]) if settings.serves(repo.name)]
     if not forge.settings.add_hooks:
         text = f"{owner} cannot have one webhook for all, so later repositories will have none"
         yield warning(text, f"set {forge.name}.add_hooks to true, and sweeps add them")

@@ -119,11 +119,20 @@ def test_gitlab_without_group_hooks(gitlab, set_up, capsys, access, status, hook
     assert "gitlab.add_hooks" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize(("token", "message"), [("wrong", "set gitlab.token"), (None, "scope api")])
-def test_an_unfit_token_is_not_saved(gitlab, set_up, capsys, token, message):
-    gitlab.token["scopes"] = ["read_api"]
+@pytest.mark.parametrize(
+    ("owner", "token", "scope", "message"),
+    [
+        ("acme", "wrong", "api", "set gitlab.token"),
+        ("acme", " ", "api", "no token was given"),
+        ("acme", None, "read_api", "lacks the scope api"),
+        ("acmee", None, "api", "acmee was not found"),
+    ],
+)
+def test_a_mistake_is_not_saved(gitlab, set_up, capsys, owner, token, scope, message):
+    gitlab.create_repository("acme/deploy", FILES)
+    gitlab.token["scopes"] = [scope]
 
-    assert set_up(gitlab, "acme", token=token) == 2
+    assert set_up(gitlab, owner, token=token) == 2
 
     assert message in "".join(capsys.readouterr())
     assert not CONFIG.exists()
