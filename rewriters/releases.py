@@ -15,12 +15,13 @@ class Product(StrEnum):
     GATEWAY_API = "gateway-api"
     ISTIO = "istio"
     KARPENTER = "karpenter"
+    KYVERNO = "kyverno"
     TRAEFIK = "traefik"
 
     @property
     def label(self) -> str:
         """The name as its makers write it."""
-        if self in ("kubernetes", "flux", "istio", "karpenter", "traefik"):
+        if self in ("kubernetes", "flux", "istio", "karpenter", "kyverno", "traefik"):
             return self.value.capitalize()
         return "Gateway API" if self == "gateway-api" else self.value
 

@@ -66,7 +66,22 @@ class Template:
         return self.actions[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def branch_of(self, node: Node) -> Branch:
-        return self._branches[bisect_left(self._starts, node.key_start)]
+        return self.branch_at(node.key_start)
+
+    def branch_at(self, offset: int) -> Branch:
+        return self._branches[bisect_left(self._starts, offset)]
+
+    def has_lines_in(self, start: int, end: int) -> bool:
+        """Whether an action stands on a line of its own in this span."""
+        return not all(action.is_inline for action in self.between(start, end))
+
+    def takes_indent_from_action(self, node: Node) -> bool:
+        """`-}}` eats the next line's indentation, which leaves it at the action's own column."""
+        index = bisect_left(self._starts, node.key_start) - 1
+        if index < 0 or not (action := self.actions[index]).text.endswith("-}}"):
+            return False
+        is_next = not self.source.text[action.end : node.key_start].strip()
+        return is_next and self.source.place(action.start)[1] != node.column
 
     def is_conditional(self, node: Node) -> bool:
         """Whether the node's parent can be rendered without it."""

@@ -145,5 +145,5 @@ def test_value_becomes_a_string_of_yaml(body, seed):
 
     result = apply(source, [Insert(item.parent, None, {"patch": AsText(item)})])
 
-    assert load(load(result.text)[0]["list"][0]["patch"]) == [body]
+    assert load(load(result.text)[0]["list"][0]["patch"]) == load(text)[0]["list"]
     assert comments_in(result.text) == comments_in(text)

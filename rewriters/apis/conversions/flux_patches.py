@@ -1,0 +1,112 @@
+"""Turns the old patch lists of a Flux Kustomization or post-renderer into `patches`."""
+
+from collections.abc import Iterator, Sequence
+
+from rewriters.apis import fields
+from rewriters.apis.change import Change, Role
+from rewriters.findings import code
+from rewriters.fixes import NeedsPersonError
+from rewriters.kustomize.json_patches import keep_json_meaning
+from rewriters.kustomize.layers import Layer
+from rewriters.kustomize.lists import join_lists
+from rewriters.kustomize.merge_patches import keep_merge_meaning
+from rewriters.kustomize.overlap import first_overlap
+from rewriters.text import Node
+from rewriters.text.edits import AsText, Edit, Insert, Value
+from rewriters.text.nodes import Kind
+
+OLD_FIELDS = ("patchesStrategicMerge", "patchesJson6902")
+
+
+def convert_patches(holder: Node, change: Change, *, dropped_since: str) -> None:
+    merges, operations = (fields.items(holder, field) for field in OLD_FIELDS)
+    if not (merges or operations):
+        for field in OLD_FIELDS:
+            change.drop(holder, field)
+        return
+    graph = change.workspace.graph
+    layer = graph.by_node.get(holder) or Layer(
+        change.workspace.file_of(holder), holder, graph.files
+    )
+    edits: list[Edit] = []
+    for body in merges:
+        _require_movable(body, Kind.MAPPING)
+        edits += keep_merge_meaning(body)
+    for patch in layer.patches_in("patchesJson6902"):
+        listed = patch.entry.get("patch")
+        if not (listed and patch.target):
+            raise NeedsPersonError(
+                "A JSON patch lacks its `target` or its `patch`. Mend that first."
+            )
+        _require_movable(listed, Kind.SEQUENCE)
+        edits += keep_json_meaning(patch, [*layer.bases[:1], layer], change.workspace)
+        edits.append(Insert(patch.entry, "patch", AsText(listed), before=listed))
+    _refuse_new_order(layer)
+    fields.items(holder, "patches")
+    front: dict[Node, Value] = {body: {"patch": AsText(body)} for body in merges}
+    edits += join_lists(holder, "patches", front=(OLD_FIELDS[0], front), back=OLD_FIELDS[1])
+    change.do("turn the old patch lists into `patches`", edits)
+    change.caution(
+        f"Since Flux {dropped_since} the cluster has been dropping these patches without a word. "
+        "The fix brings them back into effect, which changes what is deployed."
+    )
+    if layer.is_flux and not layer.is_complete:
+        change.caution(
+            "Its `path` was not found in this repository, so the order of its patches against "
+            "those of the kustomization there is not checked."
+        )
+
+
+def _require_movable(node: Node, kind: Kind) -> None:
+    if fields.of_kind(node, kind) is None or not node.children:
+        raise NeedsPersonError(f"{code(node.path())} is empty. Delete it first.")
+    if node.source.template and node.source.template.between(node.start, node.end):
+        raise fields.computed(node)
+    inside = set(node.walk())
+    aliases = node.source.aliases
+    if any(n.target not in inside for n in inside if n.target) or any(
+        alias not in inside or n is node for n in inside for alias in aliases.get(n, ())
+    ):
+        raise NeedsPersonError(
+            "A patch shares an anchor with the rest of the file, which a string cannot. Write the "
+            "value out first."
+        )
+    if "$imagepolicy" in node.source.text[node.start : node.source.masked.find("\n", node.end)]:
+        raise NeedsPersonError(
+            "A patch holds an `$imagepolicy` marker, which image automation would not see inside "
+            "a string. Move that value to `images`."
+        )
+
+
+def _refuse_new_order(layer: Layer) -> None:
+    """Flux appends each list to its namesake in the kustomization, so the entries change places."""
+    for base in layer.bases[:1] if layer.is_flux else ():
+        for own, theirs in (("patchesStrategicMerge", "patches"), ("patchesJson6902",) * 2):
+            if path := first_overlap(layer.patches_in(own), base.patches_in(theirs)):
+                raise NeedsPersonError(
+                    f"Its `{own}` and the `{theirs}` of {code(base.file.path)} both set "
+                    f"{code(path)}, and converting swaps their order. Keep the one that should win."
+                )
+
+
+def refuse_folding(holder: Node, change: Change, path: str, names: Sequence[str]) -> None:
+    """An overlay replaces a list whole: two fields folded into one would erase each other."""
+    *old, new = names
+    own = {name for name in names if holder.get(name)}
+    if change.role in (Role.OBJECT, Role.HALF_MIGRATED):
+        if own & set(old):
+            change.guards[f"{path}/{new}"] = (
+                f"its `{min(own & set(old))}` is folded into that field"
+            )
+        return
+    for theirs in _fields_in(change.peers, path, names):
+        if own and theirs - own and (own | theirs) & set(old):
+            raise NeedsPersonError(
+                f"A patch sets `{min(own)}` where its object has `{min(theirs - own)}`. Once both "
+                f"are `{new}`, the patch would erase the object's own. Join them by hand."
+            )
+
+
+def _fields_in(nodes: Sequence[Node], path: str, names: Sequence[str]) -> Iterator[set[str]]:
+    for node in nodes:
+        yield {name for name in names if node.at(*fields.steps_of(path), name)}

@@ -1,0 +1,116 @@
+"""Ingress, from either beta to v1."""
+
+import re
+
+from rewriters.apis import fields
+from rewriters.apis.change import Change, Conversion, Role, is_set, refuse_both
+from rewriters.findings import code
+from rewriters.fixes import NeedsPersonError
+from rewriters.text import Node
+from rewriters.text.edits import Moved, Value, put
+
+_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_SUBDOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
+_PORT_NAME = re.compile(rf"(?=.*[a-z]){_LABEL}")
+_BACKENDS = ("spec/backend", "spec/defaultBackend", "spec/rules/*/http/paths/*/backend")
+
+# Stands in a path until the type of the port is known.
+PORT_STEP = "service/port/?"
+
+
+def port_key(port: Node) -> str:
+    """Whether v1 files this port under `number` or `name`."""
+    value = port.data()
+    if fields.is_computed(port) or "$" in port.value:
+        raise NeedsPersonError(
+            f"The port {code(port.value)} depends on values, and v1 must be told whether it is a "
+            "number or a name.",
+            "service:\n  name: ...\n  port:\n    number: ...  # or name: ...",
+        )
+    if type(value) is int and 0 < value < 65536:
+        return "number"
+    if isinstance(value, str) and _PORT_NAME.fullmatch(value):
+        return "name"
+    raise NeedsPersonError(
+        f"The port {code(port.value)} is neither a bare number nor a port name, so no version "
+        "accepts it. If it is a number in quotes, remove them."
+    )
+
+
+def port_keys(objects: list[Node]) -> set[str]:
+    paths = [fields.steps_of(f"{backend}/servicePort") for backend in _BACKENDS]
+    return {
+        port_key(p) for node in objects for path in paths for p in fields.anything_at(node, path)
+    }
+
+
+def _backend(backend: Node, change: Change) -> None:
+    name, port = fields.scalar(backend, "serviceName"), fields.scalar(backend, "servicePort")
+    if not (name or port):
+        return
+    refuse_both(backend, "serviceName" if name else "servicePort", "service")
+    is_merged = change.role is Role.MERGE_PATCH and backend.parent is backend.document.get("spec")
+    if not (name and port) and not is_merged:
+        raise NeedsPersonError(
+            "A backend needs both `serviceName` and `servicePort`. Add the other."
+        )
+    service: dict[str, Value] = {"name": Moved(name)} if name else {}
+    if port:
+        service["port"] = {port_key(port): Moved(port)}
+    if port and is_merged and port_keys(list(change.peers)) - {port_key(port)}:
+        raise NeedsPersonError("A port number and a port name would be merged into one backend.")
+    change.gather("move each backend's name and port under `service`", backend, "service", service)
+
+
+def _spec(spec: Node, change: Change) -> None:
+    change.rename(spec, "backend", "defaultBackend")
+    for tls in spec.items_at("tls") if change.role is not Role.HALF_MIGRATED else ():
+        secret = tls.text_at("secretName")
+        if secret and not _is_substituted(secret) and not _SUBDOMAIN.fullmatch(secret):
+            raise NeedsPersonError(
+                f"v1 refuses the `secretName` {code(secret)}. It must be the plain name of a "
+                "Secret in the Ingress's own namespace."
+            )
+
+
+def _rule(rule: Node, change: Change) -> None:
+    """The betas did not validate what stood under a wildcard host."""
+    if change.role is Role.HALF_MIGRATED or not rule.text_at("host").startswith("*"):
+        return
+    for entry in rule.items_at("http", "paths"):
+        path, name = entry.text_at("path") or "/", entry.text_at("backend", "serviceName")
+        is_valid = path.startswith("/") and (not name or re.fullmatch(f"(?=[a-z]){_LABEL}", name))
+        if not (is_valid and entry.get("backend")) and not _is_substituted(path + name):
+            raise NeedsPersonError(
+                "A path or backend under a wildcard host is invalid, which v1 no longer overlooks."
+            )
+
+
+def _path(path: Node, change: Change) -> None:
+    backend = fields.entry(path, "backend")
+    if backend and not is_set(path, ["pathType"]):
+        edits = put(path, ["pathType"], "ImplementationSpecific", before=backend)
+        change.do("write out the old default `pathType`", edits)
+
+
+def _is_substituted(text: str) -> bool:
+    return "$" in text or "{{" in text
+
+
+CONVERSIONS = {
+    "ingress": Conversion(
+        "Backends move under `service`, `backend` becomes `defaultBackend`, and "
+        "`pathType: ImplementationSpecific` is written out.",
+        parts={
+            "spec": _spec,
+            "spec/rules/*": _rule,
+            "spec/rules/*/http/paths/*": _path,
+            **dict.fromkeys(_BACKENDS, _backend),
+        },
+        paths={
+            "spec/backend": "defaultBackend",
+            **{f"{backend}/serviceName": "service/name" for backend in _BACKENDS},
+            **{f"{backend}/servicePort": PORT_STEP for backend in _BACKENDS},
+        },
+    )
+}

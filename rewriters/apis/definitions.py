@@ -1,0 +1,35 @@
+"""What the CustomResourceDefinitions in a file serve."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rewriters.repository.file import File
+
+
+class Definition(NamedTuple):
+    path: str
+    line: int
+    group: str
+    kind: str
+    served: tuple[str, ...]
+    deprecations: dict[str, str]  # the warning, by version
+
+
+def definitions_in(file: File) -> Iterator[Definition]:
+    for found in file.objects:
+        spec = found.node.get("spec")
+        if found.kind != "CustomResourceDefinition" or spec is None:
+            continue
+        group, kind = spec.text_at("group"), spec.text_at("names", "kind")
+        versions = {version.text_at("name"): version for version in spec.items_at("versions")}
+        served = [name for name, v in versions.items() if v.text_at("served").lower() != "false"]
+        deprecations = {
+            name: version.text_at("deprecationWarning")
+            for name, version in versions.items()
+            if version.text_at("deprecated") == "true"
+        }
+        single = spec.text_at("version")
+        # A patch lacks some of these, and a template may serve more than it shows.
+        if group and kind and (versions or single) and not spec.source.template:
+            served = served if versions else [single]
+            yield Definition(file.path, found.node.line, group, kind, tuple(served), deprecations)

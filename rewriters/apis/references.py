@@ -1,0 +1,103 @@
+"""Fields in which one object names the apiVersion of another."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from rewriters.apis import fields
+from rewriters.apis.table import APIS, Api
+from rewriters.apis.upgrades import advice_to_wait
+from rewriters.findings import Status
+from rewriters.fixes import Fix
+from rewriters.releases import Product, Release, Version
+from rewriters.repository.workspace import Workspace
+from rewriters.text import Node
+from rewriters.text.edits import Insert, Set
+
+_SCALE_TARGETS = {
+    "HorizontalPodAutoscaler": "spec/scaleTargetRef",
+    "ScaledObject": "spec/scaleTargetRef",
+    "VerticalPodAutoscaler": "spec/targetRef",
+}
+_LOOKED_UP_AS_WRITTEN = "spec/resources/*"
+_IN_FLUX = (
+    _LOOKED_UP_AS_WRITTEN,
+    "spec/healthChecks/*",
+    "spec/eventSources/*",
+    "spec/sourceRef",
+    "spec/chartRef",
+    "spec/chart/spec/sourceRef",
+)
+_NEEDS_A_GROUP = Release(Product.KUBERNETES, Version(1, 34))
+
+
+def check(workspace: Workspace) -> Iterator[Fix]:
+    for file in workspace.files.values():
+        for found in file.objects:
+            if pattern := _SCALE_TARGETS.get(found.kind):
+                for reference in fields.anything_at(found.node, fields.steps_of(pattern)):
+                    is_whole = found.kind[0] == "H" and bool(found.node.at("spec", "maxReplicas"))
+                    is_whole = is_whole and not workspace.graph.patches_in(found.path)
+                    yield from _scale_target(reference, workspace, is_whole=is_whole)
+            elif ".toolkit.fluxcd.io/" in found.api_version:
+                for pattern in _IN_FLUX:
+                    for reference in fields.anything_at(found.node, fields.steps_of(pattern)):
+                        yield from _flux_reference(reference, pattern, workspace)
+
+
+def _api_of(reference: Node) -> Api | None:
+    return APIS.get((reference.text_at("apiVersion"), reference.text_at("kind")))
+
+
+def _scale_target(reference: Node, workspace: Workspace, *, is_whole: bool) -> Iterator[Fix]:
+    """Only the group is used, so an old version of the right group is left alone."""
+    api, node = _api_of(reference), reference.get("apiVersion")
+    if api and api.group == "extensions":
+        yield from _upgrade(reference, api, workspace, breaks=True)
+    lacks_group = reference.text_at("apiVersion") in ("", "v1") and not fields.is_computed(
+        reference
+    )
+    if is_whole and lacks_group and ("apps/v1", reference.text_at("kind")) in APIS:
+        finding = workspace.finding(
+            node or reference,
+            "api-reference",
+            Status.SAFE if node is None or node.is_null else Status.REVIEW,
+            message="`scaleTargetRef` names no API group, which new autoscalers must.",
+            advice="Name `apps/v1`.",
+            cautions=(
+                "If the autoscaler could not find its target until now, it starts to scale it.",
+            )
+            if node and not node.is_null
+            else (),
+            breaks_in=_NEEDS_A_GROUP,
+        )
+        insert = Insert(reference, "apiVersion", "apps/v1", before=reference.get("kind"))
+        yield Fix.of(node or reference, finding, [Set(node, "apps/v1") if node else insert])
+
+
+def _flux_reference(reference: Node, pattern: str, workspace: Workspace) -> Iterator[Fix]:
+    api = _api_of(reference)
+    if api and api.removed and api.successor:
+        leaves_group = api.group != api.successors()[-1].group
+        yield from _upgrade(
+            reference, api, workspace, breaks=leaves_group or pattern == _LOOKED_UP_AS_WRITTEN
+        )
+
+
+def _upgrade(reference: Node, old: Api, workspace: Workspace, *, breaks: bool) -> Iterator[Fix]:
+    node = reference.get("apiVersion")
+    target = workspace.target(old.product, reference)
+    if not (node and target and old.successor):
+        return
+    finding = partial(
+        workspace.finding,
+        node,
+        "api-reference",
+        message=f"A reference names `{old.name}` {old.kind}, which {old.breaks_in} removes.",
+        detail=f"{reference.path()} {old.name}",
+        breaks_in=old.breaks_in if breaks else None,
+    )
+    if new := old.destination(target):
+        fixed = finding(Status.SAFE, advice=f"Name `{new.name}`.", needs=new.needs)
+        yield Fix.of(node, fixed, [Set(node, new.name)])
+    elif breaks and not old.is_gone_in(target):
+        yield Fix.of(node, finding(Status.LATER, advice=advice_to_wait(old, target)))

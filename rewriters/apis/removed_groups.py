@@ -1,0 +1,80 @@
+"""RBAC and webhook rules that reach a resource only through a group or version that is gone."""
+
+from collections.abc import Iterator, Sequence
+
+from rewriters.apis.table import APIS, Api
+from rewriters.findings import Status, code
+from rewriters.fixes import Fix
+from rewriters.releases import Product
+from rewriters.repository.workspace import Workspace
+from rewriters.text import Node
+
+_RBAC_ADVICE = (
+    "Add the new group if the access is still needed, which widens it; else delete the rule."
+)
+_WEBHOOK_ADVICE = (
+    "The webhook is silently skipped for these objects. Once it understands their new shape, name "
+    "the new group and version."
+)
+
+
+def _plural(kind: str) -> str:
+    name = kind.lower()
+    return name[:-1] + "ies" if name.endswith("y") else name + ("es" if name.endswith("s") else "s")
+
+
+_BY_RESOURCE = {
+    (api.group, api.version, _plural(api.kind)): api
+    for api in APIS.values()
+    if api.product is Product.KUBERNETES and api.removed and api.successor
+    if not api.successors()[-1].removed
+}
+
+
+def check(workspace: Workspace) -> Iterator[Fix]:
+    for found in workspace.objects:
+        if found.kind in ("Role", "ClusterRole") and found.api_version.startswith("rbac.auth"):
+            yield from _report(found.node.items_at("rules"), workspace, _RBAC_ADVICE)
+        elif found.kind.endswith("WebhookConfiguration"):
+            for webhook in found.node.items_at("webhooks"):
+                yield from _report(webhook.items_at("rules"), workspace, _WEBHOOK_ADVICE)
+
+
+def _report(rules: Sequence[Node], workspace: Workspace, advice: str) -> Iterator[Fix]:
+    suspects = [
+        rule
+        for rule in rules
+        if "extensions" in _names(rule, "apiGroups") or _names(rule, "apiVersions") - {"*", "v1"}
+    ]
+    for rule in suspects:
+        lost = [api for api in _BY_RESOURCE.values() if _reaches(rule, api)]
+        lost = [api for api in lost if not any(_reaches(r, api.successors()[-1]) for r in rules)]
+        node = rule.get("apiGroups")
+        if not (lost and node):
+            continue
+        first = min(lost, key=lambda api: api.removed or ())
+        resources = ", ".join(sorted({f"`{_plural(api.kind)}`" for api in lost}))
+        old = first.name if rule.get("apiVersions") else first.group
+        groups = " and ".join(sorted({f"`{api.successors()[-1].group}`" for api in lost}))
+        finding = workspace.finding(
+            node,
+            "removed-group",
+            Status.MANUAL,
+            message=f"This rule reaches {resources} only in {code(old)}, not in {groups}.",
+            advice=advice,
+            detail=rule.path(),
+            breaks_in=first.breaks_in,
+        )
+        yield Fix.of(node, finding)
+
+
+def _names(rule: Node, key: str) -> set[str]:
+    return {item.value.partition("/")[0] for item in rule.items_at(key)}
+
+
+def _reaches(rule: Node, api: Api) -> bool:
+    wanted = {"apiGroups": api.group, "resources": _plural(api.kind), "apiVersions": api.version}
+    return all(
+        _names(rule, key) & {value, "*"} or (key == "apiVersions" and not rule.get(key))
+        for key, value in wanted.items()
+    )

@@ -1,0 +1,116 @@
+"""Reports objects that the repository's own CRDs do not serve.
+
+Objects and their CRDs often lie in different groups of files, so each group only takes stock.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rewriters.apis.definitions import Definition, definitions_in
+from rewriters.findings import Finding, Status, code
+from rewriters.repository.exemptions import Exemptions
+from rewriters.repository.file import File
+from rewriters.repository.workspace import Workspace
+
+RULE = "unserved-kind"
+
+
+class Use(NamedTuple):
+    path: str
+    line: int
+    column: int
+    subject: str
+    group: str
+    version: str
+    kind: str
+
+
+@dataclass
+class Inventory:
+    uses: list[Use] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
+
+    def extend(self, other: "Inventory") -> None:
+        self.uses += other.uses
+        self.definitions += other.definitions
+
+    def moved_to(self, path: str) -> "Inventory":
+        return Inventory([use._replace(path=path) for use in self.uses], [])
+
+
+def take_inventory(workspace: Workspace, exemptions: Exemptions) -> Inventory:
+    inventory = Inventory()
+    for found in workspace.objects:
+        group, _, version = found.api_version.rpartition("/")
+        node = found.version_node
+        if "." in group and "{" not in found.api_version and not exemptions.covers(node, RULE):
+            is_chosen = node.source.template and node.source.template.branch_of(node)
+            use = Use(found.path, node.line, node.column, found.subject, group, version, found.kind)
+            inventory.uses += [] if is_chosen else [use]
+    for path in dict.fromkeys(found.path for found in workspace.objects):
+        inventory.definitions += definitions_in(workspace.files[path])
+    return inventory
+
+
+def definitions_for(uses: list[Use], files: Iterable[File]) -> Iterator[Definition]:
+    """From files that are outside the run, parsing only those that may bear on these uses."""
+    families = {_family(use.group).encode() for use in uses}
+    for file in files if families else ():
+        if b"CustomResourceDefinition" in file.data and any(f in file.data for f in families):
+            yield from definitions_in(file)
+
+
+def unserved_kinds(inventory: Inventory, findings: list[Finding]) -> Iterator[Finding]:
+    by_kind: dict[str, list[Definition]] = defaultdict(list)
+    for definition in sorted(inventory.definitions, key=lambda d: (d.path, d.line)):
+        by_kind[definition.kind].append(definition)
+    groups = {definition.group for definition in inventory.definitions}
+    known = {
+        (f.path, f.subject) for f in findings if f.rule.endswith("-api") and f.status != "later"
+    }
+    for use in inventory.uses:
+        if (use.path, use.subject) not in known and (
+            problem := _problem(use, by_kind[use.kind], groups)
+        ):
+            yield Finding(
+                rule=RULE,
+                status=Status.MANUAL,
+                path=use.path,
+                line=use.line,
+                column=use.column,
+                subject=use.subject,
+                message=problem,
+                advice="If that definition is the one installed, write the object for it. A CRD "
+                "does not say how fields map between versions.",
+            )
+
+
+def _problem(use: Use, definitions: list[Definition], groups: set[str]) -> str:
+    own = [definition for definition in definitions if definition.group == use.group]
+    serving = [definition for definition in own if use.version in definition.served]
+    name = f"{code(f'{use.group}/{use.version}')} {code(use.kind)}"
+    if own and not serving:
+        served = ", ".join(map(code, own[0].served)) or "nothing"
+        return f"{name} is not served by its CRD in {_place(own[0])}, which serves {served}."
+    if serving and all(use.version in definition.deprecations for definition in serving):
+        warning = serving[0].deprecations[use.version]
+        reason = f": {code(warning)}" if warning else ""
+        return f"{name} is marked as deprecated by its CRD in {_place(serving[0])}{reason}."
+    # Unrelated projects use the same kinds, such as Gateway, so only kin groups count.
+    kin = next((d for d in definitions if _family(d.group) == _family(use.group)), None)
+    if kin and use.group not in groups:
+        return f"{name} is defined only in the group {code(kin.group)}, by {_place(kin)}."
+    return ""
+
+
+def _family(group: str) -> str:
+    labels = group.split(".")
+    is_shared = labels[-2:] in (["k8s", "io"], ["x-k8s", "io"], ["kubernetes", "io"])
+    is_cloud = len(labels) > 3  # such as `iam.cnrm.cloud.google.com`, one group for each service
+    return ".".join(labels[1:] if is_cloud else labels[-3 if is_shared else -2 :])
+
+
+def _place(definition: Definition) -> str:
+    return code(f"{definition.path}:{definition.line}")

@@ -1,0 +1,135 @@
+"""What a repository shows of the Flux and the operators that are installed."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from rewriters.apis.definitions import definitions_in
+from rewriters.apis.table import APIS, Api
+from rewriters.findings import Target, code
+from rewriters.releases import Product, Version
+from rewriters.repository.file import File, Form
+
+_FLUX_MARK = re.compile(rb"""Flux [Vv]ersion: |part-of["']?: ["']?flux\b|FluxInstance""")
+_FLUX_COMMENT = re.compile(rb"# Flux [Vv]ersion: (v[\d.]+)")
+_LOWEST_IN_RANGE = re.compile(r"(?:>=|[=^~])?\s*v?(\d{1,4})\.(\d{1,4})\b")
+
+_CHARTS = {
+    Product.CERT_MANAGER: "cert-manager",
+    Product.EXTERNAL_SECRETS: "external-secrets",
+    Product.ISTIO: "istiod",
+    Product.KARPENTER: "karpenter",
+}
+# What stands before the version in an image's name, or in the address of a release.
+_ARTEFACTS = {
+    Product.CERT_MANAGER: rb"cert-manager(?:-controller:|/releases/download/)",
+    Product.EXTERNAL_SECRETS: rb"external-secrets/external-secrets(?::|/releases/download/)",
+    Product.EXTERNAL_SNAPSHOTTER: rb"sig-storage/snapshot-controller:",
+    Product.GATEWAY_API: rb"gateway-api/(?:releases/download/|config/crd[\w/]*\?ref=)",
+    Product.TRAEFIK: rb"traefik:",
+}
+
+
+def installed_flux(files: Mapping[str, File]) -> list[Target]:
+    """One target for each cluster that is ahead of the oldest, then the oldest for all the rest."""
+    clusters: dict[str, Target] = {}
+    for file in files.values():
+        if b"lux" in file.data and _FLUX_MARK.search(file.data) and (version := _flux_in(file)):
+            folder, _, name = posixpath.dirname(file.path).rpartition("/")
+            pattern = _pattern_for(folder) if name == "flux-system" and folder else ""
+            target = Target(Product.FLUX, version, code(file.path), pattern)
+            clusters[pattern] = min(target, clusters.get(pattern, target))
+    if not clusters:
+        return []
+    oldest = min(clusters.values())
+    own = sorted(clusters.values(), key=lambda target: -len(target.paths))
+    is_uniform = all(target.version == oldest.version for target in own)
+    return [*(t for t in own if t.paths and not is_uniform), oldest._replace(paths="")]
+
+
+def _pattern_for(folder: str) -> str:
+    return "/" + re.sub(r"([*?\[\\])", r"\\\1", folder) + "/"
+
+
+def _flux_in(file: File) -> Version | None:
+    if file.form is not Form.PLAIN:
+        return None
+    comment = _FLUX_COMMENT.search(file.data[:1000])
+    stated = [comment[1].decode()] if comment else []
+    for found in file.objects:
+        labels = found.node.at("metadata", "labels")
+        is_flux = labels and labels.text_at("app.kubernetes.io/part-of") == "flux"
+        if labels and is_flux and found.kind in ("Namespace", "CustomResourceDefinition"):
+            stated.append(labels.text_at("app.kubernetes.io/version"))
+        elif found.kind == "FluxInstance":
+            stated.append(found.node.text_at("spec", "distribution", "version"))
+    version = next(filter(None, map(_lowest, stated)), None)
+    floor, ceiling = _bounds_from_definitions(Product.FLUX, [file])
+    is_possible = version and (not floor or floor <= version) and (not ceiling or version < ceiling)
+    return version if is_possible or not floor else floor
+
+
+def installed_operators(files: Mapping[str, File], skip: Collection[Product]) -> Iterator[Target]:
+    """The oldest release shown of each operator whose old versions are in use."""
+    distinct = list({file.data: file for file in files.values()}.values())
+    everything = b"\n".join(file.data for file in distinct)
+    for product in Product:
+        if product in skip or product in (Product.KUBERNETES, Product.FLUX):
+            continue
+        apis = [api for api in APIS.values() if api.product is product]
+        if not any(old.encode() in everything for old in {a.name for a in apis if a.is_old}):
+            continue
+        shown = [(v, file.path) for file in distinct for v in _releases_in(file, product)]
+        shown = shown or list(_floors(product, apis, distinct))
+        if shown:
+            version, path = min(shown)
+            yield Target(product, version, code(path))
+
+
+def _releases_in(file: File, product: Product) -> Iterator[Version]:
+    if artefact := _ARTEFACTS.get(product):
+        for major, minor in re.findall(artefact + rb"v?(\d{1,4})\.(\d{1,4})\b", file.data):
+            yield Version(int(major), int(minor))
+    chart = _CHARTS.get(product)
+    may_install = b"chart" in file.data or b"helmCharts" in file.data or file.name == "Chart.yaml"
+    if not (chart and chart.encode() in file.data and may_install):
+        return
+    for node in (node for document in file.documents for node in document.walk()):
+        is_listed = node.parent and node.parent.key in ("dependencies", "helmCharts")
+        if node.text_at("name" if is_listed else "chart").rpartition("/")[2] == chart and (
+            version := _lowest(node.text_at("version") or node.text_at("targetRevision"))
+        ):
+            yield version
+
+
+def _floors(product: Product, apis: list[Api], files: list[File]) -> Iterator[tuple[Version, str]]:
+    groups = {api.group.encode() for api in apis}
+    by_folder: dict[str, list[File]] = {}
+    for file in files:
+        if b"CustomResourceDefinition" in file.data and any(g in file.data for g in groups):
+            by_folder.setdefault(posixpath.dirname(file.path), []).append(file)
+    for together in by_folder.values():
+        if floor := _bounds_from_definitions(product, together)[0]:
+            yield floor, together[0].path
+
+
+def _bounds_from_definitions(
+    product: Product, files: Iterable[File]
+) -> tuple[Version | None, Version | None]:
+    """The first release with all that these CRDs serve, and the first with what they lack."""
+    served, lacking = [], []
+    for definition in (definition for file in files for definition in definitions_in(file)):
+        for version in definition.served:
+            api = APIS.get((f"{definition.group}/{version}", definition.kind))
+            if not (api and api.product is product and api.since):
+                continue
+            served.append(api.since)
+            newer = api.successor
+            if newer and newer.since and newer.version not in definition.served:
+                lacking.append(newer.since)
+    return max(served, default=None), min(lacking, default=None)
+
+
+def _lowest(constraint: str) -> Version | None:
+    match = _LOWEST_IN_RANGE.match(constraint.strip())
+    return Version(int(match[1]), int(match[2])) if match else None

@@ -1,0 +1,58 @@
+"""Quotes keys that YAML reads as something other than a string."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from rewriters.findings import Status, code
+from rewriters.fixes import Fix
+from rewriters.keys.mappings import are_spelt_alike, irregular_mappings, place_of, same_keys
+from rewriters.releases import Product, Release, Version
+from rewriters.repository.file import Form
+from rewriters.repository.workspace import Workspace
+from rewriters.text import Node
+from rewriters.text.edits import Rename
+from rewriters.text.scalars import OLD_BOOLEANS, is_text, json_key
+
+STRICT_KUSTOMIZE = Release(Product.KUSTOMIZE, Version(4, 0))
+
+
+def check(workspace: Workspace) -> Iterator[Fix]:
+    for mapping, _ in irregular_mappings(workspace):
+        for entries in same_keys(mapping).values():
+            first = entries[0]
+            # Keys that collide are the other rule's to report.
+            if first.has_plain_key and not is_text(first.key) and are_spelt_alike(entries):
+                yield _quote(workspace, entries)
+
+
+def _quote(workspace: Workspace, entries: list[Node]) -> Fix:
+    entry = entries[0]
+    typed, read = entry.key, json_key(entry.key)
+    finding = partial(workspace.finding, entry, "numeric-key", detail=place_of(entry))
+    if typed in OLD_BOOLEANS:
+        message = (
+            f"kubectl and Helm read the key {code(typed)} as {code(read)}; kustomize does not."
+        )
+        advice = f"Write {_quoted(typed)} if you mean the word, or {_quoted(read)} if not."
+        return Fix.of(entry, finding(Status.MANUAL, message=message, advice=advice))
+    is_for_helm = workspace.file_of(entry).form in (Form.CHART_VALUES, Form.CHART_TEMPLATE)
+    finding = partial(finding, breaks_in=None if is_for_helm else STRICT_KUSTOMIZE)
+    if read is None:
+        message = f"The key {code(typed)} is not a string, and no Kubernetes tool accepts it."
+        advice = f"Write {_quoted(typed)} if you mean that text."
+        return Fix.of(entry, finding(Status.MANUAL, message=message, advice=advice))
+    caution = (
+        f"kubectl and Helm read the key {code(typed)} as {_quoted(read)}, and the fix keeps that. "
+        f"If you meant the text as typed, write {_quoted(typed)}."
+    )
+    fixed = finding(
+        Status.SAFE if read == typed else Status.REVIEW,
+        message=f"The key {code(typed)} is not a string, which kustomize refuses.",
+        advice=f"Write it as {_quoted(read)}.",
+        cautions=() if read == typed else (caution,),
+    )
+    return Fix.of(entry, fixed, (Rename(e, read, suits_every_user=True) for e in entries))
+
+
+def _quoted(key: str | None) -> str:
+    return code(f'"{key}"')

@@ -1,0 +1,121 @@
+"""`patchesStrategicMerge`, and `patches` as bare strings, become entries of `patches`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from rewriters.findings import Status, code
+from rewriters.fixes import Fix, NeedsPersonError
+from rewriters.kustomize.layers import Layer, Patch, is_inline
+from rewriters.kustomize.lists import join_lists, list_at
+from rewriters.releases import Product, Release, Version
+from rewriters.repository.workspace import Workspace
+from rewriters.text import Node
+from rewriters.text.edits import Edit, Moved, Remove, Set, Value, replace
+
+_OLD = "patchesStrategicMerge"
+_SEVERAL_DOCUMENTS = Version(5, 2)
+_EMPTY_DOCUMENT = Version(5, 5)
+_DELETE_AMONG_OTHERS = Version(5, 7)
+_NO_BARE_STRINGS = Release(Product.KUSTOMIZE, Version(5, 0))
+
+
+def check(workspace: Workspace) -> Iterator[Fix]:
+    for layer in workspace.graph.layers:
+        if not (layer.node and layer.is_kustomization):
+            continue
+        # The bare strings are mended first, so that there is a list to join.
+        is_bare = any(entry.is_scalar for entry in layer.items("patches"))
+        if old := layer.node.get("patches" if is_bare else _OLD):
+            yield _convert(workspace, layer, old)
+
+
+def _convert(workspace: Workspace, layer: Layer, old: Node) -> Fix:
+    is_bare = old.key != _OLD
+    finding = partial(
+        workspace.finding,
+        old,
+        "patches-strategic-merge",
+        message="`patches` lists bare file names, which kustomize 5 refuses."
+        if is_bare
+        else f"`{_OLD}` is deprecated.",
+        detail=old.key,
+        breaks_in=_NO_BARE_STRINGS if is_bare else None,
+    )
+    patches = [p for p in layer.patches_in(old.key) if p.entry.is_scalar or not is_bare]
+    try:
+        edits = _edits(layer, old, patches)
+    except NeedsPersonError as obstacle:
+        return Fix.of(old, finding(Status.MANUAL, advice=obstacle.reason, excerpt=obstacle.excerpt))
+    oldest = max(filter(None, map(_oldest_kustomize, patches)), default=None)
+    needs = (Release(Product.KUSTOMIZE, oldest),) if oldest else ()
+    target = workspace.target(Product.KUSTOMIZE, old)
+    if oldest and target and target < oldest:
+        advice = (
+            f"One entry holds several documents, which `patches` takes only from kustomize "
+            f"{oldest}, and this builds with {target}. It can wait, or give each its own file."
+        )
+        return Fix.of(old, finding(Status.MANUAL if is_bare else Status.LATER, advice=advice))
+    advice = "Move its entries to the front of `patches`, where they keep their order."
+    advice = "Write each as `path:`." if is_bare else advice
+    return Fix.of(old, finding(Status.SAFE, advice=advice, needs=needs), edits)
+
+
+def _edits(layer: Layer, old: Node, patches: list[Patch]) -> list[Edit]:
+    assert layer.node
+    list_at(layer.node, old.key)
+    edits: list[Edit] = []
+    entries: dict[Node, Value] = {}
+    for patch in patches:
+        entry = patch.entry
+        if not entry.is_scalar or patch.documents is None or patch.operations:
+            name = code(entry.value) if entry.is_scalar and not is_inline(entry) else "An entry"
+            raise NeedsPersonError(
+                f"{name} cannot be read as a merge patch from this repository, so it is not known "
+                "to work the same under `patches`. Mend or remove it."
+            )
+        key = "path" if patch.path is not None else "patch"
+        if patch.documents:
+            entries[entry] = {key: Moved(entry)}
+        else:  # `patches` fails on an empty file
+            edits.append(Remove(entry, note=f"- path: {entry.value}" if key == "path" else ""))
+        for body in patch.bodies:
+            edits += keep_merge_meaning(body)
+    if old.key == _OLD:
+        return edits + join_lists(layer.node, "patches", front=(_OLD, entries))
+    if layer.items(_OLD):
+        raise NeedsPersonError(f"It also has `{_OLD}`. Put both in the order that you mean.")
+    return edits + [edit for entry, new in entries.items() for edit in replace(entry, None, new)]
+
+
+def keep_merge_meaning(body: Node) -> Iterator[Edit]:
+    """The old field passed labels and annotations through as text; `patches` merges them as is."""
+    for field in ("labels", "annotations"):
+        mapping = body.at("metadata", field)
+        if mapping is None:
+            continue
+        entries = mapping.entries()
+        if not mapping.is_mapping or any(e.is_null or not e.is_scalar for e in entries.values()):
+            raise NeedsPersonError(
+                f"A patch has a null or nested value at `metadata.{field}`. The old field writes "
+                "a null as text, while `patches` deletes the key. Decide which you mean, then "
+                "convert it by hand.",
+                mapping.excerpt(),
+            )
+        keys = [child.key for child in mapping.children]
+        if "$patch" in entries or (field == "labels" and len(set(keys)) < len(keys)):
+            raise NeedsPersonError(
+                f"A patch has a repeated key or a directive in `metadata.{field}`, which `patches` "
+                "reads in another way. Remove that first."
+            )
+        for entry in entries.values() if field == "labels" else ():
+            if not isinstance(entry.data(), str):
+                yield Set(entry, entry.value)
+
+
+def _oldest_kustomize(patch: Patch) -> Version | None:
+    bodies = patch.bodies
+    if any(body.text_at("$patch") == "delete" for body in bodies[:-1]):
+        return _DELETE_AMONG_OTHERS
+    if bodies and patch.source and patch.source.has_inner_empty_document:
+        return _EMPTY_DOCUMENT
+    return _SEVERAL_DOCUMENTS if len(bodies) > 1 or any(b.parent for b in bodies) else None

@@ -1,0 +1,115 @@
+"""`bases`, `imageTags`, `commonLabels`, a generator's `env`, and `vars`."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from rewriters.findings import Status
+from rewriters.fixes import Fix, NeedsPersonError
+from rewriters.kustomize.layers import Layer
+from rewriters.kustomize.lists import join_lists, list_at
+from rewriters.releases import Product, Release, Version
+from rewriters.repository.workspace import Workspace
+from rewriters.text import Node
+from rewriters.text.edits import Edit, Insert, Moved, Remove, Value, replace
+
+_LABELS_SINCE = Release(Product.KUSTOMIZE, Version(4, 1))
+_RENAMED_LISTS = {"bases": "resources", "imageTags": "images"}
+
+
+def check(workspace: Workspace) -> Iterator[Fix]:
+    for layer in workspace.graph.layers:
+        root = layer.node
+        if not (root and layer.is_kustomization):
+            continue
+        for old, new in _RENAMED_LISTS.items():
+            if node := root.get(old):
+                edits = partial(join_lists, root, new, back=old)
+                yield _fix(workspace, node, f"Move its entries to the end of `{new}`.", edits)
+        if node := root.get("commonLabels"):
+            advice = "Move it to the end of `labels`, with `includeSelectors: true`."
+            edits_for_labels = partial(_common_labels, workspace, layer, node)
+            yield _fix(workspace, node, advice, edits_for_labels, _LABELS_SINCE)
+        for generator in [*layer.items("configMapGenerator"), *layer.items("secretGenerator")]:
+            if node := generator.get("env"):
+                yield _fix(workspace, node, "Move it to the end of `envs`.", partial(_env, node))
+
+
+def check_vars(workspace: Workspace) -> Iterator[Fix]:
+    for layer in workspace.graph.layers:
+        if layer.node and layer.items("vars") and (node := layer.node.get("vars")):
+            finding = workspace.finding(
+                node,
+                "kustomize-vars",
+                Status.MANUAL,
+                message="`vars` is deprecated.",
+                advice="Rewrite it as `replacements` and compare the build of every overlay: a var "
+                "sees an object's final name, a replacement only the name in its own layer.",
+                excerpt=_as_replacement(node.children[0]),
+            )
+            yield Fix.of(node, finding)
+
+
+def _as_replacement(variable: Node) -> str:
+    kind, name = variable.text_at("objref", "kind"), variable.text_at("objref", "name")
+    path = variable.text_at("fieldref", "fieldpath") or variable.text_at("fieldref", "fieldPath")
+    return (
+        f"replacements:\n- source: {{kind: {kind}, name: {name}, "
+        f"fieldPath: {path or 'metadata.name'}}}\n  targets:\n  - select: {{kind: ...}}\n"
+        f"    fieldPaths: [...]  # each field that holds $({variable.text_at('name')})"
+    )
+
+
+def _fix(
+    workspace: Workspace,
+    node: Node,
+    advice: str,
+    make_edits: Callable[[], list[Edit]],
+    needs: Release | None = None,
+) -> Fix:
+    message = f"`{node.key}` is deprecated."
+    finding = partial(
+        workspace.finding, node, "kustomize-fields", message=message, detail=node.path()
+    )
+    target = workspace.target(Product.KUSTOMIZE, node)
+    if needs and target and target < needs.version:
+        return Fix.of(node, finding(Status.LATER, advice=f"It can be converted from {needs}."))
+    try:
+        edits = make_edits()
+    except NeedsPersonError as obstacle:
+        return Fix.of(node, finding(Status.MANUAL, advice=obstacle.reason))
+    return Fix.of(node, finding(Status.SAFE, advice=advice, needs=(needs,) if needs else ()), edits)
+
+
+def _append(old: Node, key: str, item: Value) -> list[Edit]:
+    """Add an item, made from the entry `old`, to the list `key` beside it."""
+    holder = old.parent
+    assert holder
+    if sum(child.key == old.key for child in holder.children) > 1:
+        raise NeedsPersonError(f"`{old.key}` is repeated. Remove the repeat first.")
+    existing = list_at(holder, key)
+    if existing and existing.children:
+        return [Insert(existing, None, item)]
+    return [*replace(old, key, [item]), *([Remove(existing)] if existing else [])]
+
+
+def _common_labels(workspace: Workspace, layer: Layer, node: Node) -> list[Edit]:
+    if node.is_null or (node.is_mapping and not node.children):
+        assert node.parent
+        # kustomize refuses a file with nothing in it.
+        is_alone = not node.parent.entries().keys() - {"apiVersion", "kind", node.key}
+        return replace(node, "labels", []) if is_alone else [Remove(node)]
+    if not node.is_mapping:
+        raise NeedsPersonError("It is not a mapping. Mend that first.")
+    settings = (doc for other in workspace.graph.inputs_of(layer) for doc in other.settings)
+    if any(document.get("labels") and not document.get("kind") for document in settings):
+        raise NeedsPersonError(
+            "A file under `configurations` has a `labels` section, which would start to apply. "
+            "Check that, then move it to `labels` with `includeSelectors: true`."
+        )
+    return _append(node, "labels", {"includeSelectors": True, "pairs": Moved(node)})
+
+
+def _env(node: Node) -> list[Edit]:
+    if not node.is_scalar:
+        raise NeedsPersonError("It is not a file name. Mend that first.")
+    return [Remove(node)] if node.data() in ("", None) else _append(node, "envs", Moved(node))

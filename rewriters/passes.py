@@ -1,0 +1,131 @@
+"""Runs the rules on one group of files, again and again until nothing changes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from rewriters.apis.unserved import Inventory, take_inventory
+from rewriters.findings import Finding, Status, code
+from rewriters.fixes import Fix, apply_fixes
+from rewriters.options import Options
+from rewriters.repository.exemptions import Exemptions
+from rewriters.repository.groups import Group, open_files
+from rewriters.repository.workspace import Workspace
+from rewriters.rules import CHECKS, selected_rules
+from rewriters.scope import is_in_scope
+from rewriters.targets import Targets
+from rewriters.text import Node
+
+_MOST_PASSES = 25
+
+
+@dataclass
+class Outcome:
+    findings: list[Finding] = field(default_factory=list)
+    changed: dict[str, bytes] = field(default_factory=dict)
+    inventory: Inventory = field(default_factory=Inventory)
+
+
+def fix_group(group: Group, options: Options, targets: Targets) -> Outcome:
+    return _Passes(group, options, targets).run()
+
+
+class _Passes:
+    def __init__(self, group: Group, options: Options, targets: Targets) -> None:
+        self.group, self.options = group, options
+        self.rules = selected_rules(options)
+        self.workspace = Workspace(open_files(group.files), targets, self.rules, group.strays)
+        self.exemptions = Exemptions()
+        self.fixed: list[Finding] = []
+        self.first_places: dict[str, tuple[int, int]] = {}
+        # Fixes that will not be tried again, by the fingerprint of a finding.
+        self.withdrawn = dict(options.withdrawn)
+
+    def run(self) -> Outcome:
+        inventory = take_inventory(self.workspace, self.exemptions)
+        for _ in range(_MOST_PASSES):
+            fixes = list(self._proposals())
+            ready = self._without_overlaps([fix for fix in fixes if self._is_wanted(fix)])
+            if not ready:
+                break
+            self._apply(ready)
+        else:
+            raise RuntimeError(f"the fixes did not settle in {_MOST_PASSES} passes")
+        files = self.workspace.files
+        changed = {p: files[p].data for p, old in self.group.files.items() if files[p].data != old}
+        left = [
+            replace(self._placed(finding), new_line=finding.line, touches=fix.paths)
+            for fix in fixes
+            for finding in fix.findings
+        ]
+        return Outcome(self.fixed + left, changed, inventory)
+
+    def _proposals(self) -> Iterator[Fix]:
+        for rule_ids, check in CHECKS:
+            for proposed in check(self.workspace) if self.rules & rule_ids else ():
+                shown = [spot for spot in proposed.spotted if self._is_shown(*spot)]
+                for _, finding in shown:
+                    self.first_places.setdefault(
+                        finding.fingerprint, (finding.line, finding.column)
+                    )
+                if shown:
+                    fix = Fix(shown, proposed.edits)
+                    obstacle = self._obstacle(proposed, fix) if fix.edits else ""
+                    yield fix.left_to_a_person(obstacle) if obstacle else fix
+
+    def _is_shown(self, node: Node | None, finding: Finding) -> bool:
+        if finding.rule not in self.rules or not is_in_scope(finding.path, self.options):
+            return False
+        return node is None or not self.exemptions.covers(node, finding.rule)
+
+    def _obstacle(self, proposed: Fix, shown: Fix) -> str:
+        own_path = shown.findings[0].path
+        for path in shown.paths:
+            name = (
+                "This file" if path == own_path else f"The fix must also edit {code(path)}, which"
+            )
+            if lock := self.workspace.lock_on(path):
+                return f"{name} {lock}."
+            if not is_in_scope(path, self.options):
+                return f"{name} is left out of this run."
+        if len(shown.spotted) < len(proposed.spotted):
+            return "It shares a patch with an object that is exempt, and they must change together."
+        reasons = (self.withdrawn.get(finding.fingerprint) for finding in shown.findings)
+        return next(filter(None, reasons), "")
+
+    def _is_wanted(self, fix: Fix) -> bool:
+        return bool(fix.edits) and not any(
+            finding.fingerprint in self.options.declined
+            or (self.options.safe_only and finding.status is not Status.SAFE)
+            for finding in fix.findings
+        )
+
+    def _without_overlaps(self, fixes: list[Fix]) -> list[Fix]:
+        """In one pass a document belongs to one rule. The others wait, and then look afresh."""
+        owners: dict[Node, str] = {}
+        ready = []
+        for fix in fixes:
+            rule = fix.findings[0].rule
+            if all(owners.get(document, rule) == rule for document in fix.documents):
+                owners |= dict.fromkeys(fix.documents, rule)
+                ready.append(fix)
+        return ready
+
+    def _apply(self, fixes: list[Fix]) -> None:
+        results, failures = apply_fixes(fixes)
+        for fix in fixes:
+            for finding in fix.findings:
+                if fix in failures:
+                    self.withdrawn[finding.fingerprint] = f"Not edited, because {failures[fix]}."
+                else:
+                    self.fixed.append(replace(self._placed(finding), fixed=True, touches=fix.paths))
+        files = self.workspace.files
+        edited = {old.path: files[old.path].edited(new) for old, new in results.items()}
+        self.workspace = self.workspace.with_files(edited)
+        self.exemptions = Exemptions()
+
+    def _placed(self, finding: Finding) -> Finding:
+        """At the place where it was first seen, which is in the file as it was given."""
+        line, column = self.first_places[finding.fingerprint]
+        if (line, column) == (finding.line, finding.column):
+            return finding
+        return replace(finding, line=line, column=column)

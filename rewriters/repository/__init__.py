@@ -1,0 +1,1 @@
+"""A read-only view of the files, for rules to look at."""

@@ -1,0 +1,200 @@
+"""One file: what sort it is, whether it can be read and edited, and the objects in it."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from rewriters import limits
+from rewriters.files import KUSTOMIZATION_NAMES, TEMPLATE_SUFFIXES
+from rewriters.text import Node, Source, YamlError, parse
+from rewriters.text.reader import LimitError, parse_embedded
+from rewriters.text.template import parse_template
+
+FLUX_GENERATED_NAMES = ("gotk-components.yaml", "gotk-sync.yaml")
+
+_API_VERSION_KEY = re.compile(rb"""apiVersion["']?[ \t]*:""")
+_KIND_KEY = re.compile(rb"""kind["']?[ \t]*:""")
+_LFS_POINTER = b"version https://git-lfs."
+_HEADER = re.compile(r"(?:[ \t]*(?:#[^\n]*|---|\r)?\r?\n)*+")
+_GENERATED = re.compile(
+    r"DO NOT EDIT|@generated|(?i:auto(matically)?[- ]?generated (by|file|from)|is auto-?generated"
+    r"|generated\b.{0,200}\b(do not|don't|never) (edit|modify|change))",
+    re.DOTALL,
+)
+
+
+class Form(Enum):
+    PLAIN = auto()
+    CHART_VALUES = auto()
+    CHART_TEMPLATE = auto()
+    OTHER_TEMPLATE = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Object:
+    """A Kubernetes object, or a patch that looks like one."""
+
+    node: Node
+    path: str
+    api_version: str
+    kind: str
+    name: str
+    subject: str  # unique in its file
+
+    @property
+    def version_node(self) -> Node:
+        return self.node.get("apiVersion") or self.node
+
+
+class File:
+    def __init__(self, path: str, data: bytes, form: Form, source: Source | None = None) -> None:
+        self.path, self.data, self.form = path, data, form
+        self.name = posixpath.basename(path)
+        self._outcome: Source | YamlError | None = source
+        self._embedded: dict[Node, Source | YamlError] = {}
+
+    def edited(self, source: Source) -> "File":
+        return File(self.path, (source.bom + source.text).encode(), self.form, source)
+
+    @property
+    def is_kustomization(self) -> bool:
+        return self.name in KUSTOMIZATION_NAMES
+
+    @cached_property
+    def looks_like_kubernetes(self) -> bool:
+        if self.is_kustomization or self.form is Form.CHART_VALUES:
+            return True
+        if self.data.startswith(_LFS_POINTER):
+            return not self.name.endswith(".json")
+        # Without its NUL bytes, UTF-16 shows its words too, so that it can be reported.
+        data = self.data.replace(b"\0", b"")
+        return bool(_API_VERSION_KEY.search(data) and _KIND_KEY.search(data))
+
+    @property
+    def source(self) -> Source | None:
+        outcome = self._read()
+        return outcome if isinstance(outcome, Source) else None
+
+    @property
+    def error(self) -> YamlError | None:
+        outcome = self._read()
+        return outcome if isinstance(outcome, YamlError) else None
+
+    @property
+    def documents(self) -> list[Node]:
+        return self.source.documents if self.source else []
+
+    def embedded(self, host: Node) -> Source | YamlError:
+        """The YAML in one of this file's strings."""
+        if host not in self._embedded:
+            try:
+                self._embedded[host] = parse_embedded(host)
+            except YamlError as error:
+                self._embedded[host] = error
+        return self._embedded[host]
+
+    @cached_property
+    def objects(self) -> list[Object]:
+        if not self.looks_like_kubernetes or self.form is Form.CHART_VALUES:
+            return []
+        seen: Counter[str] = Counter()
+        objects = []
+        for node in (node for document in self.documents for node in object_nodes(document)):
+            kind, name = node.text_at("kind"), node.text_at("metadata", "name")
+            subject = subject_of(node)
+            seen[subject] += 1
+            subject += f" ({seen[subject]})" if seen[subject] > 1 else ""
+            objects.append(Object(node, self.path, node.text_at("apiVersion"), kind, name, subject))
+        return objects
+
+    @cached_property
+    def subjects(self) -> dict[Node, str]:
+        return {} if self.is_kustomization else {o.node: o.subject for o in self.objects}
+
+    @cached_property
+    def lock(self) -> str:
+        """Why the file is never edited, to follow its name in a sentence; empty if it may be."""
+        if any(document.at("sops", "mac") for document in self.documents):
+            return "is encrypted with SOPS, whose checksum covers the plain fields too: use `sops`"
+        if self.name in FLUX_GENERATED_NAMES:
+            return "is written by Flux: upgrade Flux or run `flux bootstrap` again"
+        header = _HEADER.match(self.source.masked[:2000]) if self.source else None
+        if header and _GENERATED.search(header[0]):
+            return "is marked as generated: change its source and generate it again"
+        if self.form is Form.OTHER_TEMPLATE:
+            return "is a template outside a Helm chart, so what it renders is not known"
+        return ""
+
+    def _read(self) -> Source | YamlError:
+        if self._outcome is None:
+            try:
+                self._outcome = self._parse(self._decode())
+            except YamlError as error:
+                self._outcome = error.with_traceback(None)
+        if isinstance(self._outcome, Source):
+            self._outcome.path = self.path
+        return self._outcome
+
+    def _decode(self) -> str:
+        if len(self.data) > limits.FILE_BYTES:
+            raise LimitError(1, 1, f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+        if self.data.startswith(_LFS_POINTER):
+            raise YamlError(1, 1, "it is a Git LFS pointer, not the file itself")
+        try:
+            return self.data.decode()
+        except UnicodeDecodeError as error:
+            line = self.data.count(b"\n", 0, error.start) + 1
+            byte = f"0x{self.data[error.start]:02X}"
+            cause = f"it is not UTF-8 (byte {byte}); it may be saved as UTF-16 or Latin-1"
+            raise YamlError(line, 1, cause) from None
+
+    def _parse(self, text: str) -> Source:
+        has_actions = "{{" in text or "{%" in text
+        if self.form is Form.PLAIN and self.name.endswith(TEMPLATE_SUFFIXES):
+            self.form = Form.OTHER_TEMPLATE
+        if self.form in (Form.CHART_TEMPLATE, Form.OTHER_TEMPLATE) and has_actions:
+            return parse_template(text)
+        may_be_template = has_actions and self.form is Form.PLAIN
+        try:
+            source = parse(text)
+        except YamlError as error:
+            if not may_be_template or isinstance(error, LimitError):
+                raise
+            return self._as_template(text, error)
+        # `name: {{ x }}` is valid YAML: a mapping whose key is a mapping.
+        return (
+            self._as_template(text, None) if may_be_template and source.has_complex_key else source
+        )
+
+    def _as_template(self, text: str, error: YamlError | None) -> Source:
+        source = parse_template(text)
+        assert source.template
+        # Braces in a string, as in an alert's text, do not excuse a real syntax error.
+        only_inline = all(action.is_inline for action in source.template.actions)
+        if error and source.template.headers_only and only_inline:
+            raise error
+        self.form = Form.OTHER_TEMPLATE
+        return source
+
+
+def object_nodes(node: Node) -> Iterator[Node]:
+    """The object that a document is or, for a `List`, those that it holds."""
+    kind = node.text_at("kind")
+    if not (kind and node.text_at("apiVersion")):
+        return
+    items = node.get("items") if kind.endswith("List") else None
+    if not (items and items.is_sequence and all(item.get("kind") for item in items.children)):
+        yield node
+        return
+    for item in items.children:
+        if item.target is None:
+            yield from object_nodes(item)
+
+
+def subject_of(node: Node) -> str:
+    namespace, name = node.text_at("metadata", "namespace"), node.text_at("metadata", "name")
+    return f"{node.text_at('kind')} {namespace + '/' if namespace else ''}{name}".rstrip()

@@ -1,0 +1,45 @@
+"""Splits a repository into groups of files whose fixes cannot affect each other."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rewriters.kustomize.graph import Graph
+from rewriters.partition import Partition
+from rewriters.repository.charts import chart_folders, folders_above, form_of
+from rewriters.repository.file import File
+
+
+class Group(NamedTuple):
+    files: dict[str, bytes]
+    strays: frozenset[str]  # beside or below a kustomization, but named by none
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.files.values()))
+
+
+def open_files(contents: Mapping[str, bytes]) -> dict[str, File]:
+    charts = chart_folders(contents)
+    return {path: File(path, contents[path], form_of(path, charts)) for path in sorted(contents)}
+
+
+def split(files: Mapping[str, File]) -> list[Group]:
+    partition = Partition(files)
+    graph = Graph(files)
+    named = set()
+    for layer in graph.layers:
+        linked = [path for path in layer.reads if path in files]
+        partition.join(layer.file.path, *linked, *(base.file.path for base in layer.bases))
+        named.update(linked)
+    charts = chart_folders(files)
+    for path in files if charts else ():
+        for folder in charts.intersection(folders_above(path)):
+            partition.join(path, f"{folder}/Chart.yaml".removeprefix("/"))
+
+    def is_stray(path: str) -> bool:
+        return path not in named and not graph.by_folder.keys().isdisjoint(folders_above(path))
+
+    return [
+        Group({path: files[path].data for path in paths}, frozenset(filter(is_stray, paths)))
+        for paths in partition.parts()
+    ]

@@ -1,0 +1,83 @@
+"""A group of files as it stands in one pass, with all that a rule may ask about it."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any
+
+from rewriters.findings import Finding, Status
+from rewriters.kustomize.graph import Graph
+from rewriters.releases import Product, Version
+from rewriters.repository.charts import Helpers, chart_folders, chart_of
+from rewriters.repository.file import File, Object
+from rewriters.targets import Targets
+from rewriters.text import Node
+from rewriters.text.apply import outermost
+
+
+class Workspace:
+    def __init__(
+        self,
+        files: Mapping[str, File],
+        targets: Targets,
+        rules: frozenset[str],
+        strays: frozenset[str],
+    ) -> None:
+        self.files = files
+        self.rules = rules
+        self.targets = targets
+        self.strays = strays  # beside a kustomization that does not name them: perhaps patches
+        self.graph = Graph(files)
+
+    def with_files(self, changed: Mapping[str, File]) -> "Workspace":
+        return Workspace({**self.files, **changed}, self.targets, self.rules, self.strays)
+
+    @cached_property
+    def objects(self) -> list[Object]:
+        """The whole objects, as opposed to patches."""
+        return [found for file in self._resource_files() for found in file.objects]
+
+    def _resource_files(self) -> Iterator[File]:
+        for path, file in self.files.items():
+            if self.graph.is_resource(path) or not self.graph.patches_in(path):
+                yield file
+
+    @cached_property
+    def helpers(self) -> Helpers:
+        return Helpers(self.files.values())
+
+    @cached_property
+    def _charts(self) -> set[str]:
+        return chart_folders(self.files)
+
+    def chart_of(self, path: str) -> str | None:
+        return chart_of(path, self._charts)
+
+    def file_of(self, node: Node) -> File:
+        return self.files[outermost(node).source.path]
+
+    def target(self, product: Product, node: Node) -> Version | None:
+        return self.targets.of(product, self.file_of(node).path)
+
+    def lock_on(self, path: str) -> str:
+        if path in self.graph.generator_inputs and not self.graph.is_resource(path):
+            return "is fed to a kustomize generator, where any edit changes the data"
+        return self.files[path].lock
+
+    def finding(self, node: Node, rule: str, status: Status, **fields: Any) -> Finding:
+        """A finding at this node, in the object that holds it."""
+        file, shown = self.file_of(node), outermost(node)
+        line, column = shown.line, shown.column
+        if node.source.host is shown and shown.style == "|":
+            line += node.line
+            margin = shown.source.text[shown.start : shown.end].split("\n")[1]
+            column = node.column + len(margin) - len(margin.lstrip(" "))
+        subject = next((file.subjects[n] for n in shown.lineage() if n in file.subjects), "")
+        return Finding(
+            rule=rule,
+            status=status,
+            path=file.path,
+            line=line,
+            column=column,
+            subject=subject,
+            **fields,
+        )

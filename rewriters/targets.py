@@ -1,0 +1,83 @@
+"""Decides which release of each product a path runs on, and remembers why."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from rewriters.evidence import installed_flux, installed_operators
+from rewriters.findings import Target
+from rewriters.options import Options, Versions
+from rewriters.releases import (
+    NEWEST_COVERED,
+    OLDEST_MAINTAINED,
+    Product,
+    Version,
+    bundled_kustomize,
+)
+from rewriters.repository.file import File
+from rewriters.scope import matcher
+
+_OPERATOR = "the operator's default"
+_MAINTAINED = "the oldest maintained release"
+
+
+@dataclass(frozen=True)
+class Targets:
+    ranked: tuple[Target, ...]  # the first that fits a path counts
+
+    @classmethod
+    def find(cls, files: Mapping[str, File], options: Options) -> "Targets":
+        given = [*_targets(options.flag_targets, "the command line")]
+        for pattern, versions in reversed(options.path_targets):
+            given += _targets(versions, "`.k8sfix.yaml`", pattern)
+        given += _targets(options.repository_targets, "`.k8sfix.yaml`")
+        settled = {target.product for target in given if not target.paths}
+        shown = [
+            *([] if Product.FLUX in settled else installed_flux(files)),
+            *installed_operators(files, skip=settled),
+        ]
+        operator = list(_targets(options.operator_targets, _OPERATOR))
+        maintained = list(_targets(OLDEST_MAINTAINED, _MAINTAINED))
+        ranked = [*given, *shown, *_bundled(given + shown), *operator, *_bundled(operator)]
+        return cls(tuple(_reachable([*ranked, *maintained, *_bundled(maintained)])))
+
+    def of(self, product: Product, path: str) -> Version | None:
+        for target in self.ranked:
+            if target.product is product and (not target.paths or matcher((target.paths,))(path)):
+                return target.version
+        return None
+
+    def all_of(self, path: str) -> tuple[Version | None, ...]:
+        """The versions that differ between paths."""
+        return tuple(self.of(target.product, path) for target in self.ranked if target.paths)
+
+    def listing(self) -> tuple[Target, ...]:
+        order = list(Product)
+        return tuple(sorted(self.ranked, key=lambda t: (order.index(t.product), t.paths)))
+
+    def warnings(self) -> tuple[str, ...]:
+        warnings = (
+            f"{product.label} {version} is newer than this k8sfix knows: the newest release "
+            f"covered is {newest}, so later removals may be missed."
+            for product, version, _, _ in self.ranked
+            if (newest := NEWEST_COVERED.get(product)) and version > newest
+        )
+        return tuple(dict.fromkeys(warnings))
+
+
+def _targets(versions: Versions, origin: str, paths: str = "") -> Iterator[Target]:
+    return (Target(product, version, origin, paths) for product, version in versions.items())
+
+
+def _bundled(targets: list[Target]) -> Iterator[Target]:
+    for product, version, _, paths in targets:
+        if product is Product.FLUX:
+            origin = f"bundled with Flux {version}"
+            yield Target(Product.KUSTOMIZE, bundled_kustomize(version), origin, paths)
+
+
+def _reachable(ranked: list[Target]) -> Iterator[Target]:
+    taken: set[tuple[Product, str]] = set()
+    for target in ranked:
+        if not {(target.product, ""), (target.product, target.paths)} & taken:
+            taken.add((target.product, target.paths))
+            yield target

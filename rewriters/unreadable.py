@@ -1,0 +1,30 @@
+"""Reports the Kubernetes files that could not be read."""
+
+from collections.abc import Iterator
+
+from rewriters.findings import Finding, Status, code
+from rewriters.fixes import Fix, Spotted
+from rewriters.repository.file import Form
+from rewriters.repository.workspace import Workspace
+from rewriters.text.reader import LimitError
+
+
+def check(workspace: Workspace) -> Iterator[Fix]:
+    graph = workspace.graph
+    for path, file in workspace.files.items():
+        is_helper = file.form is Form.CHART_TEMPLATE and file.name.startswith("_")
+        is_used = graph.is_listed(path) or graph.patches_in(path)
+        if is_helper or not (file.looks_like_kubernetes or is_used) or not (error := file.error):
+            continue
+        is_past_limit = isinstance(error, LimitError)
+        finding = Finding(
+            rule="unreadable",
+            status=Status.MANUAL,
+            path=path,
+            line=error.line,
+            column=error.column,
+            message=f"This file was not checked: {code(error.cause)}.",
+            advice=("Split it" if is_past_limit else "Mend it")
+            + ", or add it to the paths to ignore in `.k8sfix.yaml`.",
+        )
+        yield Fix([Spotted(None, finding)])
