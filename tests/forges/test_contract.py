@@ -13,9 +13,13 @@ from tests.support.forges.base import wait_for
 
 
 @pytest.fixture(params=["github", "github_token", "gitlab", "gitea"])
-def server(request):
+def server(request, monkeypatch):
+    """With pages of two items."""
     server = request.getfixturevalue(request.param)
-    server.page_size = 2
+    if server.name == "gitea":
+        monkeypatch.setattr(server.forge.api, "page_size", {"limit": 2})
+    else:
+        server.page_size = 2
     return server
 
 
@@ -49,12 +53,12 @@ def test_listing_holds_every_page_of_the_owner_and_marks_what_to_skip(server, fo
     owner = new_owner()
     server.create_repository(f"{owner}-other/a", FILES)
     server.create_repository(f"{owner}/old", FILES, archived=True)
-    for name in "abc":
+    for name in "ab":
         server.create_repository(f"{owner}/{name}", FILES)
 
     served = {repo.name for repo in forge.repositories([owner]) if not repo.skip_reason}
 
-    assert served == {f"{owner}/{name}" for name in "abc"}
+    assert served == {f"{owner}/{name}" for name in "ab"}
     assert served | {f"{owner}-other/a"} <= {repo.name for repo in forge.repositories()}
     assert forge.repository(f"{owner}/old").skip_reason == "archived"
     with pytest.raises(NotFound):
@@ -117,13 +121,13 @@ def test_own_items_are_all_of_the_bots_and_nobody_elses(forge, hosted, repo):
     hosted.open_pull(BRANCH, {"x.yaml": "a: 1\n"}, fork=True)
     hosted.open_issue()
     pulls = [propose(forge, repo, branch) for branch in (BRANCH, "k8sfix/a", "k8sfix/b")]
-    issue = forge.create_issue(repo, title="Left", body="For a person")
+    issues = [forge.create_issue(repo, title=title, body="For a person") for title in "abc"]
     hosted.close(hosted.pulls()[2])
     hosted.merge(hosted.pulls()[1])
 
     own = {item.thread: item for item in forge.own_items(repo, BRANCH)}
 
-    assert own.pop(issue.thread) == issue
+    assert [own.pop(issue.thread) for issue in issues] == issues
     assert [(pull.number, pull.branch, pull.state) for pull in own.values()] == [
         (pulls[2].number, "k8sfix/b", State.OPEN),
         (pulls[1].number, "k8sfix/a", State.CLOSED),
