@@ -1,0 +1,125 @@
+"""Judges whether two builds differ by more than their objects' own fixes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import Any
+
+from rewriters import engine
+from rewriters.findings import Target, code
+from rewriters.options import Options, Versions
+from rewriters.rules import RULES
+from rewriters.text import YamlError, parse
+
+_FILE = "object.yaml"
+_MOST_FIXES_TO_COMBINE = 5
+
+
+class Comparer:
+    def __init__(self, targets: Iterable[Target]) -> None:
+        self._options = [
+            Options(flag_targets=versions, enable=frozenset(RULES))
+            for versions in _target_sets(targets)
+        ]
+        self._verdicts: dict[tuple[str, str], str | None] = {}
+
+    def difference(self, before: str, after: str) -> str | None:
+        """Prose for the first unintended difference, or None if there is none."""
+        if before == after:
+            return None
+        old, new = Counter(_documents(before)), Counter(_documents(after))
+        if old == new:
+            return "its objects come in another order"
+        try:
+            gone, added = _by_name(old - new), _by_name(new - old)
+        except YamlError as error:
+            return f"its output cannot be compared: {code(error.cause)}"
+        for name in sorted(gone.keys() | added.keys()):
+            if len(gone[name]) != len(added[name]):
+                verb = "disappears" if len(gone[name]) > len(added[name]) else "appears"
+                return f"{code(name)} {verb}"
+            for earlier in gone[name]:
+                fields = [self._changed_field(earlier, later) for later in added[name]]
+                if None not in fields:
+                    return f"{code(name)} changes at {code(fields[0])}"
+                del added[name][fields.index(None)]
+        return None
+
+    def _changed_field(self, earlier: str, later: str) -> str | None:
+        """Overlays repeat their bases' objects, so most pairs have been seen before."""
+        if (earlier, later) not in self._verdicts:
+            found = _data(later)[0]
+            fields = []
+            for expected in self._upgrades(earlier):
+                fields.append(_first_difference(_data(expected)[0], found))
+                if fields[-1] is None:
+                    break
+            self._verdicts[earlier, later] = fields[-1] and fields[0]
+        return self._verdicts[earlier, later]
+
+    def _upgrades(self, text: str) -> Iterator[str]:
+        """The object with all of its own fixes, then with only some, as when one is declined."""
+        files = {_FILE: text.encode()}
+        for options in self._options:
+            result = engine.run(files, options)
+            yield result.changed.get(_FILE, files[_FILE]).decode()
+            fixes = [found.fingerprint for found in result.findings if found.fixed]
+            for count in range(1, len(fixes) if len(fixes) <= _MOST_FIXES_TO_COMBINE else 0):
+                for declined in combinations(fixes, count):
+                    result = engine.run(files, replace(options, declined=frozenset(declined)))
+                    yield result.changed.get(_FILE, files[_FILE]).decode()
+        yield text
+
+
+def _target_sets(targets: Iterable[Target]) -> list[Versions]:
+    """A build does not say which file an object came from, so any path's targets may apply."""
+    by_paths: dict[str, dict[Any, Any]] = defaultdict(dict, {"": {}})
+    for target in targets:
+        by_paths[target.paths][target.product] = target.version
+    sets = (tuple(sorted((by_paths[""] | versions).items())) for versions in by_paths.values())
+    return [dict(items) for items in dict.fromkeys(sets)]
+
+
+def _documents(output: str) -> list[str]:
+    return [f"{text}\n" for text in output.removesuffix("\n").split("\n---\n") if text]
+
+
+def _by_name(documents: Counter[str]) -> defaultdict[str, list[str]]:
+    """The API group is no part of the name, since an upgrade may change it."""
+    named = defaultdict(list)
+    for text in documents.elements():
+        for node in parse(text).documents:
+            place = (node.text_at("metadata", key) for key in ("namespace", "name"))
+            named[f"{node.text_at('kind')} {'/'.join(filter(None, place))}"].append(text)
+    return named
+
+
+def _data(text: str) -> list[Any]:
+    return [document.data() for document in parse(text).documents]
+
+
+def _first_difference(expected: Any, found: Any, path: str = "") -> str | None:
+    if path.endswith(".patch"):
+        expected, found = _embedded(expected), _embedded(found)
+    if isinstance(expected, dict) and isinstance(found, dict):
+        for key in sorted(expected.keys() | found.keys()):
+            if key not in expected or key not in found:
+                return f"{path}.{key}"
+            if field := _first_difference(expected[key], found[key], f"{path}.{key}"):
+                return field
+        return None
+    if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
+        pairs = enumerate(zip(expected, found, strict=True))
+        fields = (_first_difference(*pair, f"{path}[{index}]") for index, pair in pairs)
+        return next(filter(None, fields), None)
+    same = expected == found and isinstance(expected, bool) == isinstance(found, bool)
+    return None if same else path or "."
+
+
+def _embedded(patch: Any) -> Any:
+    """A patch that Flux carries as a string means the same however it is laid out."""
+    try:
+        return _data(patch) if isinstance(patch, str) else patch
+    except YamlError:
+        return patch
