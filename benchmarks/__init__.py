@@ -1,0 +1,1 @@
+"""Commands that measure k8sfix. Run one with `python -m benchmarks.NAME --help`."""

@@ -1,0 +1,203 @@
+"""Measures `k8sfix check` and `fix` on a folder, each beside its yardstick, in one run.
+
+Every figure is the best wall time of several new processes. The folder is copied, not changed.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.measuring import (
+    Run,
+    find_program,
+    k8sfix,
+    measure,
+    print_table,
+    read_folder,
+    write_folder,
+)
+from bot.cores import cores
+from rewriters.files import TEMPLATE_SUFFIXES
+
+Files = Mapping[str, bytes]
+Row = tuple[str, ...]
+
+DRAIN = """
+import json, sys
+from ruamel.yaml import YAMLError
+from ruamel.yaml.cyaml import CParser
+for path in json.load(open(sys.argv[1])):
+    parser = CParser(open(path, "rb").read())
+    try:
+        while parser.get_event() is not None:
+            pass
+    except YAMLError:
+        pass
+"""
+OLD_ROLE = (
+    "---\napiVersion: rbac.authorization.k8s.io/v1beta1\nkind: Role\nmetadata:\n  name: r{}\n"
+)
+SAMPLE_BYTES = 1_000_000
+
+
+class Bench:
+    def __init__(self, scratch: Path, repeats: int) -> None:
+        self._scratch = scratch
+        self._repeats = repeats
+
+    def folder(self, files: Files) -> Path:
+        return write_folder(Path(tempfile.mkdtemp(dir=self._scratch)), files)
+
+    def best(self, attempt: Callable[[], Run], times: int = 1) -> Run:
+        return min(attempt() for _ in range(self._repeats * times))
+
+    def check(self, files: Files) -> Run:
+        folder = self.folder(files)
+        return self.best(lambda: k8sfix(folder, "check"))
+
+    def fix(self, files: Files) -> Run:
+        return self.best(lambda: k8sfix(self.folder(files), "fix", "--no-proof"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--repeats", type=int, default=3)
+    args = parser.parse_args()
+    files = read_folder(args.folder).files
+    if not files:
+        parser.error("the folder holds no YAML or JSON")
+    megabytes = sum(map(len, files.values())) / 1e6
+    print(f"{args.folder.name}: {len(files):,} files, {megabytes:.1f} MB, {cores()} cores\n")
+
+    with tempfile.TemporaryDirectory(prefix="k8sfix-benchmark-") as scratch:
+        bench = Bench(Path(scratch), args.repeats)
+        tree = bench.folder(files)
+        findings = json.loads(k8sfix(tree, "check", "--format=json").output)["findings"]
+        check, fix = bench.check(files), bench.fix(files)
+        rows = [
+            _row("`check`, whole tree", check, "draining the C parser", _drain(bench, tree, files)),
+            _row("`fix --no-proof`", fix, "`check`", check),
+            *_one_file(bench, files, findings),
+            *_scaling(bench, files),
+        ]
+        print_table(("Work", "Seconds", "Beside", "Seconds", "Ratio"), rows)
+        peaks = f"check {check.peak_megabytes:.0f} MB, fix {fix.peak_megabytes:.0f} MB"
+        print(f"Peak memory of one process: {peaks}\n")
+        done = f"finds {len(findings)} and can fix {sum(f['fixable'] for f in findings)}"
+        peers = [("`k8sfix check`", f"{check.seconds:.2f}", done), *_peers(bench, tree, findings)]
+        print_table(("Tool", "Seconds", "What it gets done"), peers)
+
+
+def _row(work: str, run: Run, beside: str, yardstick: Run, start_up: float = 0) -> Row:
+    seconds, other = run.seconds - start_up, max(yardstick.seconds - start_up, 0.001)
+    return work, f"{seconds:.3f}", beside, f"{other:.3f}", f"{seconds / other:.2f}x"
+
+
+def _drain(bench: Bench, tree: Path, files: Files) -> Run:
+    paths = [path for path in files if not path.endswith(TEMPLATE_SUFFIXES)]
+    listing = bench.folder({"paths": json.dumps(paths).encode()}) / "paths"
+    run = bench.best(lambda: measure([sys.executable, "-c", DRAIN, str(listing)], tree))
+    if run.status:
+        raise SystemExit(run.output)
+    return run
+
+
+def _one_file(bench: Bench, files: Files, findings: list[dict[str, Any]]) -> Iterator[Row]:
+    """The file is the one of median size among those with a finding."""
+    paths = sorted({found["path"] for found in findings} or files, key=lambda p: (len(files[p]), p))
+    path = paths[len(paths) // 2]
+    alone, tree = bench.folder({path: files[path]}), bench.folder(files)
+    subprocess.run("git init --quiet && git add --all", shell=True, cwd=tree, check=True)
+    bare = bench.best(lambda: measure([sys.executable, "-c", "import ruamel.yaml"], alone), 5)
+    for work, folder in (("`check`, one file", alone), ("`check`, one file of the tree", tree)):
+        run = bench.best(partial(k8sfix, folder, "check", "--", path), 5)
+        yield _row(work, run, "`import ruamel.yaml`", bare)
+
+
+def _scaling(bench: Bench, files: Files) -> Iterator[Row]:
+    """Start-up is taken off both sides, since it would flatter the ratio."""
+    start_up = bench.check({}).seconds
+    sample = _sample(files)
+    for work, run, make in (
+        ("`check`, ten times the files", bench.check, partial(_copies, sample)),
+        ("`fix`, a file ten times the size", bench.fix, _large_crd),
+        ("`fix`, ten times the findings in a file", bench.fix, _many_findings),
+    ):
+        yield _row(work, run(make(10)), "the usual size", run(make(1)), start_up)
+
+
+def _sample(files: Files) -> Files:
+    sample, size = {}, 0
+    for path, content in files.items():
+        sample[path] = content
+        if (size := size + len(content)) > SAMPLE_BYTES:
+            break
+    return sample
+
+
+def _copies(files: Files, count: int) -> Files:
+    """Each copy ends differently, so that none can be skipped as seen before."""
+    return {
+        f"{copy}/{path}": content + b"\n" * (copy + 1)
+        for copy in range(count)
+        for path, content in files.items()
+    }
+
+
+def _large_crd(scale: int) -> Files:
+    head = """\
+apiVersion: apiextensions.k8s.io/v1beta1
+kind: CustomResourceDefinition
+metadata:
+  name: widgets.example.com
+spec:
+  group: example.com
+  version: v1
+  scope: Namespaced
+  names: {kind: Widget, plural: widgets}
+  validation:
+    openAPIV3Schema:
+      type: object
+      properties:
+"""
+    field = "        f{}:\n          type: object\n          properties:\n            a:\n"
+    field += "              type: string\n"
+    return {"crd.yaml": (head + "".join(map(field.format, range(2000 * scale)))).encode()}
+
+
+def _many_findings(scale: int) -> Files:
+    return {"roles.yaml": "".join(map(OLD_ROLE.format, range(1000 * scale))).encode()}
+
+
+def _peers(bench: Bench, tree: Path, findings: list[dict[str, Any]]) -> Iterator[Row]:
+    name = "`flux migrate -f --dry-run`"
+    if flux := find_program("flux"):
+        run = bench.best(lambda: measure([flux, "migrate", "-f", ".", "--dry-run"], tree))
+        done = f"would change {run.output.count(' -> ')} Flux apiVersions, and no field"
+        yield name, f"{run.seconds:.2f}", done
+    else:
+        yield name, "", "not installed"
+
+    name = "`kubectl-convert`, once a file"
+    paths = sorted({found["path"] for found in findings if found["rule"] == "kubernetes-api"})
+    if convert := find_program("kubectl-convert"):
+        command = [convert, "--local", "--validate=false", "-f"]
+        runs = [measure([*command, f"./{path}"], tree) for path in paths]
+        converted = sum(run.status == 0 for run in runs)
+        done = (
+            f"prints {converted} of the {len(paths)} files with an old built-in API, less comments"
+        )
+        yield name, f"{sum(run.seconds for run in runs):.2f}", done
+    else:
+        yield name, "", "not installed"
+
+
+if __name__ == "__main__":
+    main()
