@@ -1,11 +1,17 @@
 """Changes as a patch that `git apply` takes."""
 
-import difflib
 import io
 import os
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from difflib import Match, SequenceMatcher
+from itertools import groupby, pairwise
+
+Pair = tuple[int, int]  # a line's index in the old text and in the new
 
 _CONTEXT = 3
+_LARGEST_SEARCH = 250_000  # old lines times new; past it, only lines in the same place match
 
 
 def unified_diff(before: Mapping[str, bytes], changed: Mapping[str, bytes]) -> bytes:
@@ -17,7 +23,7 @@ def unified_diff(before: Mapping[str, bytes], changed: Mapping[str, bytes]) -> b
 def line_after(before: bytes, after: bytes) -> dict[int, int]:
     """Where each line of a file went. A changed line is matched with its replacement."""
     moved = {}
-    for _, start, end, new_start, new_end in _matcher(_lines(before), _lines(after)).get_opcodes():
+    for _, start, end, new_start, new_end in _Matcher(_lines(before), _lines(after)).get_opcodes():
         for offset in range(end - start):
             moved[start + offset + 1] = max(1, min(new_start + offset + 1, new_end))
     return moved
@@ -27,8 +33,47 @@ def _lines(content: bytes) -> list[bytes]:
     return io.BytesIO(content).readlines()  # as in git, only a line feed ends a line
 
 
-def _matcher(old: list[bytes], new: list[bytes]) -> "difflib.SequenceMatcher[bytes]":
-    return difflib.SequenceMatcher(None, old, new)
+class _Matcher(SequenceMatcher[bytes]):
+    """difflib takes quadratic time, so it gets only the stretches between unique lines."""
+
+    def __init__(self, old: list[bytes], new: list[bytes]) -> None:
+        super().__init__(None, old, new)
+        self._old, self._new = old, new
+
+    def get_matching_blocks(self) -> list[Match]:
+        ends = (len(self._old), len(self._new))
+        pairs: list[tuple[int, int]] = []
+        for low, high in pairwise([(-1, -1), *_anchors(self._old, self._new), ends]):
+            pairs += (*self._equal_between(low, high), high)
+        runs = groupby(enumerate(pairs[:-1]), lambda p: (p[1][0] - p[0], p[1][1] - p[0]))
+        blocks = ([pair for _, pair in run] for _, run in runs)
+        return [*(Match(*block[0], len(block)) for block in blocks), Match(*ends, 0)]
+
+    def _equal_between(self, low: Pair, high: Pair) -> Iterator[Pair]:
+        start, new_start = low[0] + 1, low[1] + 1
+        old, new = self._old[start : high[0]], self._new[new_start : high[1]]
+        if len(old) * len(new) > _LARGEST_SEARCH:
+            same = (offset for offset, (a, b) in enumerate(zip(old, new, strict=False)) if a == b)
+            yield from ((start + offset, new_start + offset) for offset in same)
+        elif old and new:
+            for a, b, size in SequenceMatcher(None, old, new, autojunk=False).get_matching_blocks():
+                yield from ((start + a + n, new_start + b + n) for n in range(size))
+
+
+def _anchors(old: list[bytes], new: list[bytes]) -> list[Pair]:
+    """The longest series of lines that stand once in each text, in the same order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: index for index, line in enumerate(new) if in_old[line] == in_new[line] == 1}
+    tails: list[Pair] = []  # for each length, the last pair of the best series so far
+    previous: dict[Pair, Pair | None] = {}
+    for pair in ((index, places[line]) for index, line in enumerate(old) if line in places):
+        length = bisect_left(tails, pair[1], key=lambda tail: tail[1])
+        previous[pair] = tails[length - 1] if length else None
+        tails[length : length + 1] = [pair]
+    series = tails[-1:]
+    while series and (earlier := previous[series[-1]]):
+        series.append(earlier)
+    return series[::-1]
 
 
 def _file_diff(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
@@ -37,7 +82,7 @@ def _file_diff(path: str, before: bytes, after: bytes) -> Iterator[bytes]:
     end = b"\t" if " " in path else b""  # as git marks the end of a name with a space
     yield b"diff --git %b %b\n" % (old_name, new_name)
     yield b"--- %b%b\n+++ %b%b\n" % (old_name, end, new_name, end)
-    for hunk in _matcher(old, new).get_grouped_opcodes(_CONTEXT):
+    for hunk in _Matcher(old, new).get_grouped_opcodes(_CONTEXT):
         first, last = hunk[0], hunk[-1]
         yield b"@@ -%b +%b @@\n" % (_range(first[1], last[2]), _range(first[3], last[4]))
         for kind, start, stop, new_start, new_stop in hunk:

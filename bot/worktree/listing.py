@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -75,7 +75,7 @@ def _walk(root: Path, start: str, ignores: _Ignores) -> Iterator[str]:
 def _read_gitignore(path: Path) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
 
-    patterns = []
+    patterns: list[Any] = []
     for line in path.read_text("utf-8-sig", "surrogateescape").split("\n"):
         try:
             patterns += GitIgnoreSpec.from_lines([line]).patterns
