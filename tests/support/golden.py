@@ -1,0 +1,81 @@
+"""The one harness for rules. Every run through it is held to the same terms."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import dedent
+
+from rewriters import engine
+from rewriters.findings import Result
+from rewriters.options import Options
+from rewriters.releases import Product, Version
+
+CASES = Path(__file__).resolve().parents[1] / "cases"
+
+# Simpler than the product's own finder, so that the two cannot share a fault.
+_COMMENT = re.compile(rb"(?m)(?:^|[ \t])(#(?! yaml-language-server)[^\r\n\"]*?)[ \t]*\r?$")
+
+
+@dataclass(frozen=True)
+class Run:
+    before: dict[str, bytes]
+    result: Result
+
+    @property
+    def after(self):
+        return {**self.before, **self.result.changed}
+
+    @property
+    def findings(self):
+        return self.result.findings
+
+    @property
+    def statuses(self):
+        return [(finding.rule, finding.status) for finding in self.findings]
+
+    def text(self, path="app.yaml"):
+        return self.after[path].decode()
+
+    def only(self):
+        (finding,) = self.findings
+        return finding
+
+
+def read_tree(folder):
+    paths = sorted(path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def fix(files, targets=None, **options):
+    """Run the engine on files by path, or on the text of `app.yaml`. Text is dedented."""
+    files = {"app.yaml": files} if isinstance(files, str | bytes) else files
+    before = {path: as_bytes(content) for path, content in files.items()}
+    versions = {Product(name): Version.parse(text) for name, text in (targets or {}).items()}
+    settings = Options(flag_targets=versions, **options)
+    run = Run(before, engine.run(before, settings))
+    _hold_to_the_terms(run, settings)
+    return run
+
+
+def as_bytes(content):
+    if isinstance(content, bytes):
+        return content
+    return (dedent(content[1:]) if content.startswith("\n") else content).encode()
+
+
+def _hold_to_the_terms(run, options):
+    findings, changed = run.findings, run.result.changed
+    assert not [finding.message for finding in findings if finding.detail == "bug"]
+    assert {path for f in findings if f.fixed for path in f.touches} == changed.keys()
+    assert len({finding.fingerprint for finding in findings}) == len(findings)
+    for finding in findings:
+        assert not finding.fixed or finding.status in ("safe", "review")
+        assert finding.status != "review" or finding.cautions
+        assert finding.status != "safe" or not finding.cautions
+    for path, data in changed.items():
+        lost = [c for c in _COMMENT.findall(run.before[path]) if c not in data]
+        assert not lost, f"{path} lost comments"
+    again = engine.run(run.after, options)
+    assert not again.changed, "a second run changed something"
+    left = {finding.fingerprint for finding in findings if not finding.fixed}
+    assert {f.fingerprint for f in again.findings if f.rule != "unserved-kind"} <= left
