@@ -80,6 +80,11 @@ class Branches:
         tip = self._tip(branch)
         return tip.id if tip and not is_untouched(tip) else ""
 
+    def is_level(self, branch: str) -> bool:
+        """Whether the default branch has not moved since the branch was built."""
+        tip = self._tip(branch)
+        return tip is not None and tip.parents == (self.head.id,)
+
     def needs_push(self, branch: str, changed: Mapping[str, bytes]) -> bool:
         tip = self._tip(branch)
         return not tip or self._awaits_recreation(branch) or not self.merges_to(tip, changed)

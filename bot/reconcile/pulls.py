@@ -96,7 +96,7 @@ class Pulls:
             body=body,
             draft=self.own.draft,
         )
-        self.job.forge.label(self.job.repo, pull, self.own.labels, self.own.reviewers)
+        self._label(pull)
         return replace(proposal, action=Action.OPENED, number=pull.number, url=pull.url)
 
     def _update(self, pull: PullRequest, proposal: Proposal, body: str, change: Proved) -> Proposal:
@@ -104,7 +104,13 @@ class Pulls:
         needs_edit = marker_of(pull) != read_marker(body)
         action = Action.UPDATED if needs_push or needs_edit else Action.UNCHANGED
         proposal = replace(proposal, action=action, number=pull.number, url=pull.url)
-        if self.dry_run or action is Action.UNCHANGED:
+        if self.dry_run:
+            return proposal
+        if action is Action.UNCHANGED:
+            # While nothing has moved, a bare pull request is one whose opening was interrupted.
+            is_bare = not pull.labels if self.own.labels else not pull.has_reviewers
+            if is_bare and self.branches.is_level(pull.branch):
+                self._label(pull)
             return proposal
         self._still_open(pull)
         if needs_push:
@@ -113,6 +119,12 @@ class Pulls:
         if needs_edit:
             self.job.forge.edit(self.job.repo, pull, title=proposal.title, body=body)
         return proposal
+
+    def _label(self, pull: PullRequest) -> None:
+        """Labels go last, since they show that all is done: reviewers vanish as they review."""
+        if not pull.has_reviewers:
+            self.job.forge.label(self.job.repo, pull, (), self.own.reviewers)
+        self.job.forge.label(self.job.repo, pull, self.own.labels, ())
 
     def _push(self, proposal: Proposal, change: Proved) -> Proposal:
         discarded = self.branches.foreign_tip(proposal.branch)
