@@ -56,7 +56,7 @@ def _write(source: Source, plan: Plan) -> str:
     for root in source.documents:
         start, end, written = root.start, root.end, text[root.start : root.end]
         if root in plan.touched:
-            start, end, written = BlockWriter(text, plan, moves, Style.of(root)).document(root)
+            start, end, written = BlockWriter(text, plan, moves, Style(root)).document(root)
         above = text[position:start]
         for edit in plan.rewordings.get(root, ()):
             above = above.replace(edit.old, edit.new)

@@ -1,6 +1,6 @@
 """Writes block collections. Every method returns whole lines."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from rewriters.text.edits import AsText, Moved, Noted, UneditableError, Value
 from rewriters.text.flow import FlowWriter, fits_flow
@@ -80,17 +80,16 @@ class BlockWriter:
 
     def _children(self, node: Node) -> tuple[int, int, str]:
         plan = self.plan
-        spans = [lines_of(child) for child in node.children]
-        column, position = spans[0].column, spans[0].top
+        spans = {child: lines_of(child) for child in self._worth_a_look(node.children)}
+        start, _, _, _, column = spans[node.children[0]]
         pieces: list[str] = []
-        spare_gap = ""  # blank lines above a removed child, in case the next has none
-        for child, lines in zip(node.children, spans, strict=True):
+        position, spare_gap = start, ""  # blank lines above a removed child, if the next has none
+        for child, lines in spans.items():
             gap, position = self.text[position : lines.top], lines.bottom
-            piece = (
-                self._entries(plan.before.get(child, ()), column)
-                + self._in_place(child, lines)
-                + self._entries(plan.after.get(child, ()), column)
-            )
+            piece = self._in_place(child, lines)
+            if node in plan.inserted:
+                before, after = plan.before.get(child, ()), plan.after.get(child, ())
+                piece = self._entries(before, column) + piece + self._entries(after, column)
             if gap.strip() or (piece and pieces):
                 pieces += [gap or spare_gap, piece]
                 spare_gap = ""
@@ -98,13 +97,30 @@ class BlockWriter:
                 pieces.append(piece)
             else:
                 spare_gap = gap or spare_gap
-        pieces.append(self._entries(plan.appended.get(node, ()), column))
-        return spans[0].top, position, "".join(pieces)
+        if node in plan.appended:
+            pieces.append(self._entries(plan.appended[node], column))
+        return start, position, "".join(pieces)
+
+    def _worth_a_look(self, children: Sequence[Node]) -> list[Node]:
+        """The ends, those that change, and neighbours of those that go. The rest is copied."""
+        plan, last = self.plan, len(children) - 1
+        return [
+            child
+            for index, child in enumerate(children)
+            if index in (0, last)
+            or child in plan.touched
+            or child in plan.keys
+            or child in plan.before
+            or child in plan.after
+            or not plan.gone.isdisjoint(children[index - 1 : index + 2])
+        ]
 
     def _in_place(self, node: Node, lines: Lines) -> str:
-        if node not in self.plan.gone:
-            return self._existing(node, self.plan.key_of(node), lines.column)
-        return self._comments(self._left_behind(node), lines.column)
+        if node in self.plan.gone:
+            return self._comments(self._left_behind(node), lines.column)
+        if node in self.plan.touched or node in self.plan.keys:
+            return self._existing(node, self.plan.key_of(node), lines.column, lines)
+        return self._lead_in(lines) + self.text[lines.head : lines.bottom]
 
     def _left_behind(self, node: Node) -> list[Comment]:
         is_taken = node in self.plan.carried or node in self.moves.handed_on
@@ -156,10 +172,12 @@ class BlockWriter:
         above, inner = split_comments(inner)
         return shift(above, -step) + " " * column + "-" + inner[column + 1 :]
 
-    def _existing(self, node: Node, key: str | None, column: int) -> str:
+    def _existing(
+        self, node: Node, key: str | None, column: int, lines: Lines | None = None
+    ) -> str:
         assert node.parent
         changes_shape = (key is None) != node.parent.is_sequence
-        is_emptied = node in self.plan.reshaped and not self.plan.slots(node)
+        is_emptied = self.plan.is_emptied(node)
         if node in self.moves.unfolded or (
             node.is_block_collection and (changes_shape or is_emptied)
         ):
@@ -168,7 +186,7 @@ class BlockWriter:
             margin = margin_at(self.text, node.key_start)
             value = self.flow.value(node).replace("\n" + margin, "\n" + " " * (column + 1))
             return self._line(column, f"{self._head(key, node)} {value}".rstrip())
-        lines = lines_of(node)
+        lines = lines or lines_of(node)
         head = self._head(key, node)
         if key is not None and not changes_shape:
             head = head[:-1] + self.text[node.key_end : lines.tail]

@@ -63,9 +63,12 @@ def lines_of(node: Node) -> Lines:
 
 def _top(node: Node, head: int, column: int) -> int:
     assert node.parent
-    text, top, position = node.source.masked, head - column, node.position
+    text, top = node.source.masked, head - column
     if text[top:head].strip():
         return head  # it shares its line with its parent's dash
+    if not (top and _COMMENT_LINE.match(text, line_start(text, top - 1))):
+        return top
+    position = node.position
     if not position and node.parent.parent is None:
         return top  # what stands above the first key speaks of the whole document
     floor = _bottom(node.parent.children[position - 1], column) if position else 0

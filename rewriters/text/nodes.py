@@ -9,7 +9,7 @@ from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from rewriters.text.scalars import json_key, resolve
+from rewriters.text.scalars import NULLS, json_key, resolve
 
 if TYPE_CHECKING:
     from rewriters.text.template import Template
@@ -108,7 +108,7 @@ class Node:
 
     @property
     def is_null(self) -> bool:
-        return self.is_scalar and self.data() is None
+        return self.kind is Kind.SCALAR and self.value in NULLS and self.data() is None
 
     @property
     def is_block_collection(self) -> bool:
@@ -171,7 +171,7 @@ class Node:
         merged: dict[str, Node] = {}
         own: dict[str, Node] = {}
         for child in self.children:
-            if not child.is_merge:
+            if child.key != MERGE_KEY or not child.has_plain_key:
                 own[child.key] = child
                 continue
             for other in reversed(child.children) if child.is_sequence else (child,):

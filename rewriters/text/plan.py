@@ -55,6 +55,10 @@ class Plan:
             slots += self.after.get(child, ())
         return slots + self.appended.get(collection, [])
 
+    def is_emptied(self, collection: Node) -> bool:
+        only_loses = collection in self.reshaped and collection not in self.inserted
+        return only_loses and self.gone.issuperset(collection.children)
+
     def key_of(self, node: Node) -> str | None:
         return self.keys.get(node, node.key) if node.parent and node.parent.is_mapping else None
 

@@ -17,6 +17,8 @@ from rewriters.text.scalars import is_text
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _CONFLICT_MARKER = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
 _KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
+_INNER_COLON = re.compile(r"""(?<=[^\s,\[\]{}"'])( *+):(?=\S)""")
+_COLON_MASK = "\ue000"
 
 
 class YamlError(Exception):
@@ -45,11 +47,26 @@ def parse_embedded(host: Node) -> Source:
 
 
 def read(source: Source) -> Source:
+    text = source.masked[: len(source.text)]
     try:
-        _Reader(source).run()
+        try:
+            _Reader(source, text).run()
+        except MarkedYAMLError as error:
+            if error.problem != "found unexpected ':'" or _COLON_MASK in text:
+                raise
+            source = Source(source.text, text, bom=source.bom)
+            _read_with_colons_masked(source, text)
     except YAMLError as error:
         raise _explain(source, error) from None
     return source
+
+
+def _read_with_colons_masked(source: Source, text: str) -> None:
+    """This parser refuses `[nginx:1.2]`, which every Kubernetes tool reads as one string."""
+    _Reader(source, _INNER_COLON.sub(rf"\1{_COLON_MASK}", text)).run()
+    for node in (node for document in source.documents for node in document.walk()):
+        node.key = node.key.replace(_COLON_MASK, ":")
+        node.value = node.value.replace(_COLON_MASK, ":")
 
 
 def _explain(source: Source, error: YAMLError) -> YamlError:
@@ -67,9 +84,9 @@ def _explain(source: Source, error: YAMLError) -> YamlError:
 
 
 class _Reader:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, text: str) -> None:
         self.source = source
-        self.next_event = CParser(source.masked[: len(source.text)]).get_event
+        self.next_event = CParser(text).get_event
         self.keys: dict[str, str] = {}  # one string for each distinct key
         self.odd_keys: set[str] = set()
         self.anchors: dict[str, Node] = {}

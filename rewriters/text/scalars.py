@@ -4,7 +4,7 @@ import json
 import math
 import re
 import struct
-from decimal import Decimal
+from functools import lru_cache
 
 Scalar = str | int | float | bool | None
 
@@ -15,11 +15,12 @@ def _spellings(*words: str) -> list[str]:
 
 # Booleans to kubectl and Helm (YAML 1.1), but text to kustomize (YAML 1.2).
 OLD_BOOLEANS = frozenset(_spellings("y", "yes", "on", "n", "no", "off"))
+NULLS = frozenset(_spellings("", "~", "null"))
 
 _WORDS: dict[str, Scalar] = {
     **dict.fromkeys(_spellings("y", "yes", "on", "true"), True),
     **dict.fromkeys(_spellings("n", "no", "off", "false"), False),
-    **dict.fromkeys(_spellings("", "~", "null")),
+    **dict.fromkeys(NULLS),
     **dict.fromkeys(_spellings(".inf", "+.inf"), math.inf),
     **dict.fromkeys(_spellings("-.inf"), -math.inf),
     **dict.fromkeys((".nan", ".NaN", ".NAN"), math.nan),
@@ -75,7 +76,7 @@ def _float32_text(number: float) -> str:
     candidates = (f"{single:.{digits}e}" for digits in range(9))
     shortest = next(text for text in candidates if _to_float32(float(text)) == single)
     exponent = int(shortest.partition("e")[2])
-    return f"{Decimal(shortest):f}" if -4 <= exponent < 6 else shortest
+    return f"{float(shortest):.9g}" if -4 <= exponent < 6 else shortest
 
 
 def _to_float32(number: float) -> float:
@@ -85,6 +86,7 @@ def _to_float32(number: float) -> float:
         return math.copysign(math.inf, number)
 
 
+@lru_cache(maxsize=1024)
 def can_be_plain(text: str, *, in_flow: bool) -> bool:
     if in_flow and re.search(r"[,\[\]{}:?]", text):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from rewriters.text.edits import AsText, Copied, Moved, Noted, Value
 from rewriters.text.layout import all_comments
-from rewriters.text.nodes import Node, Source
+from rewriters.text.nodes import Kind, Node, Source
 from rewriters.text.plan import Plan, Slot, slots_of
 from rewriters.text.reader import YamlError, parse
 from rewriters.text.scalars import is_text
@@ -51,15 +51,23 @@ class _Comparison:
     def content(self, old: Node, new: Node) -> bool:
         if old.kind is not new.kind or old.tag != new.tag:
             return False
-        if old.is_scalar:
+        if old.kind is Kind.SCALAR:
             is_same = old.value == new.value and old.style == new.style
             return is_same or self.value(old.data(), new)
-        if old in self.plan.touched:
+        if old in self.plan.reshaped:
             return self.slots(self.plan.slots(old), new)
-        return len(old.children) == len(new.children) and all(
-            _same_key(was, now) and self.node(was, now)
-            for was, now in zip(old.children, new.children, strict=True)
-        )
+        if len(old.children) != len(new.children):
+            return False
+        for was, now in zip(old.children, new.children, strict=True):
+            # Equal lengths show that no quotes came or went.
+            is_kept = (
+                was.key == now.key and was.key_end - was.key_start == now.key_end - now.key_start
+            )
+            if was in self.plan.keys:
+                is_kept = self.key(Slot(self.plan.keys[was], None), now)
+            if not (is_kept and self.node(was, now)):
+                return False
+        return True
 
     def slots(self, slots: list[Slot], new: Node) -> bool:
         return len(slots) == len(new.children) and all(
@@ -72,7 +80,7 @@ class _Comparison:
             return True
         old = slot.value.node if isinstance(slot.value, Moved) else None
         if old and old.key == slot.key and old not in self.plan.keys:
-            return old.key == new.key and old.json_key() == new.json_key()
+            return old.key == new.key and (is_text(old.key) or old.json_key() == new.json_key())
         return new.key == slot.key and (is_text(new.key) or not new.has_plain_key)
 
     def value(self, value: Value, new: Node) -> bool:
@@ -97,8 +105,3 @@ class _Comparison:
         except YamlError:
             return False
         return len(documents) == 1 and self.content(old, documents[0])
-
-
-def _same_key(old: Node, new: Node) -> bool:
-    # Equal lengths show that no quotes came or went.
-    return old.key == new.key and old.key_end - old.key_start == new.key_end - new.key_start
