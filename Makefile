@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
+# pip does this for a wheel. Where Python may write no bytecode, k8sfix would start slowly.
+COMPILE := $(BIN)/python -m compileall -q bot rewriters
 
 .PHONY: install demo test lint format constraints
 
@@ -35,8 +37,10 @@ $(BIN)/python:
 
 .venv/installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e .
+	$(COMPILE)
 	@touch $@
 
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) -e '.[dev]'
+	$(COMPILE)
 	@touch $@ .venv/installed

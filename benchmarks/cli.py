@@ -4,6 +4,7 @@ Every figure is the best wall time of several new processes. The folder is copie
 """
 
 import argparse
+import compileall
 import json
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import bot
+import rewriters
 from benchmarks.measuring import (
     Run,
     find_program,
@@ -73,6 +76,8 @@ def main() -> None:
     files = read_folder(args.folder).files
     if not files:
         parser.error("the folder holds no YAML or JSON")
+    for package in (bot, rewriters):  # as installing a wheel does
+        compileall.compile_dir(package.__path__[0], quiet=1)
     megabytes = sum(map(len, files.values())) / 1e6
     print(f"{args.folder.name}: {len(files):,} files, {megabytes:.1f} MB, {cores()} cores\n")
 

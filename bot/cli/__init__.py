@@ -5,6 +5,7 @@ Only the one that runs is imported, so `check` never pays for Flask or a forge c
 """
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -27,8 +28,12 @@ COMMANDS = {
 FAILED = 2
 INTERRUPTED = 130
 
+# At Python's default, the collector goes over the same growing YAML trees again and again.
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     argv = sys.argv[1:] if argv is None else argv
     args = _parser(next((word for word in argv if not word.startswith("-")), "")).parse_args(argv)
     try:

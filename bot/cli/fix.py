@@ -9,7 +9,7 @@ from functools import partial
 from bot.cli.flags import add_scan_flags, apply_scan_flags
 from bot.cli.output import add_format_flag, print_report, write
 from bot.cli.scanning import add_paths, scan
-from bot.reports.diff import line_after, unified_diff
+from bot.reports.diff import unified_diff
 from bot.reports.report import Report
 from bot.reports.terminal import printable_lines
 from bot.worktree.writing import write_all
@@ -47,7 +47,7 @@ def main(args: argparse.Namespace) -> int:
         _print_patch(unified_diff(report.files, result.changed))
     else:
         write_all(report.root, report.files, result.changed)
-        result = _with_new_lines(report, result)
+        result = _with_new_lines(result)
     report = replace(report, result=result, applied=True, written=not args.diff)
     print_report(report, args.format, sys.stderr if args.diff else sys.stdout)
     return 0 if report.passes else 1
@@ -69,14 +69,7 @@ def _print_patch(patch: bytes) -> None:
         sys.stdout.flush()
 
 
-def _with_new_lines(report: Report, result: Result) -> Result:
+def _with_new_lines(result: Result) -> Result:
     """Point what is left at its line in the file as it is now."""
-    paths = {found.path for found in result.findings if not found.fixed} & result.changed.keys()
-    moves = {path: line_after(report.files[path], result.changed[path]) for path in paths}
-    findings = (
-        found
-        if found.fixed or found.path not in moves
-        else replace(found, line=moves[found.path].get(found.line, found.line))
-        for found in result.findings
-    )
+    findings = (replace(f, line=f.new_line) if f.new_line else f for f in result.findings)
     return replace(result, findings=tuple(findings))

@@ -55,8 +55,9 @@ def _write(root: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _cause(stderr: str) -> str:
-    """kustomize puts warnings first, and the cause at the end of a chain of contexts."""
+    """kustomize puts warnings first, and the cause at either end of a long message."""
     lines = [line.strip() for line in stderr.splitlines() if not line.startswith("# Warning")]
     if lines and lines[0].startswith("panic:"):
         return lines[0]  # the rest holds addresses, which differ from run to run
-    return " ".join(lines).removeprefix("Error: ")[-150:]
+    cause = " ".join(lines).split("Error: ", 1)[-1]
+    return cause if len(cause) <= 150 else f"{cause[:60]} … {cause[-90:]}"

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import combinations
 from typing import Any
 
@@ -22,7 +23,9 @@ class Comparer:
             Options(flag_targets=versions, enable=frozenset(RULES))
             for versions in _target_sets(targets)
         ]
-        self._verdicts: dict[tuple[str, str], str | None] = {}
+        # Overlays repeat their bases' objects.
+        self._name_of = cache(_name_of)
+        self._changed_field = cache(self._find_changed_field)
 
     def difference(self, before: str, after: str) -> str | None:
         """Prose for the first unintended difference, or None if there is none."""
@@ -32,7 +35,7 @@ class Comparer:
         if old == new:
             return "its objects come in another order"
         try:
-            gone, added = _by_name(old - new), _by_name(new - old)
+            gone, added = self._by_name(old - new), self._by_name(new - old)
         except YamlError as error:
             return f"its output cannot be compared: {code(error.cause)}"
         for name in sorted(gone.keys() | added.keys()):
@@ -46,17 +49,20 @@ class Comparer:
                 del added[name][fields.index(None)]
         return None
 
-    def _changed_field(self, earlier: str, later: str) -> str | None:
-        """Overlays repeat their bases' objects, so most pairs have been seen before."""
-        if (earlier, later) not in self._verdicts:
-            found = _data(later)[0]
-            fields = []
-            for expected in self._upgrades(earlier):
-                fields.append(_first_difference(_data(expected)[0], found))
-                if fields[-1] is None:
-                    break
-            self._verdicts[earlier, later] = fields[-1] and fields[0]
-        return self._verdicts[earlier, later]
+    def _by_name(self, documents: Counter[str]) -> defaultdict[str, list[str]]:
+        named = defaultdict(list)
+        for text in documents.elements():
+            named[self._name_of(text)].append(text)
+        return named
+
+    def _find_changed_field(self, earlier: str, later: str) -> str | None:
+        found = _data(later)[0]
+        fields = []
+        for expected in self._upgrades(earlier):
+            fields.append(_first_difference(_data(expected)[0], found))
+            if fields[-1] is None:
+                return None
+        return fields[0]
 
     def _upgrades(self, text: str) -> Iterator[str]:
         """The object with all of its own fixes, then with only some, as when one is declined."""
@@ -85,14 +91,11 @@ def _documents(output: str) -> list[str]:
     return [f"{text}\n" for text in output.removesuffix("\n").split("\n---\n") if text]
 
 
-def _by_name(documents: Counter[str]) -> defaultdict[str, list[str]]:
+def _name_of(text: str) -> str:
     """The API group is no part of the name, since an upgrade may change it."""
-    named = defaultdict(list)
-    for text in documents.elements():
-        for node in parse(text).documents:
-            place = (node.text_at("metadata", key) for key in ("namespace", "name"))
-            named[f"{node.text_at('kind')} {'/'.join(filter(None, place))}"].append(text)
-    return named
+    node = parse(text).documents[0]
+    place = (node.text_at("metadata", key) for key in ("namespace", "name"))
+    return f"{node.text_at('kind')} {'/'.join(filter(None, place))}"
 
 
 def _data(text: str) -> list[Any]:

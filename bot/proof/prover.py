@@ -124,10 +124,9 @@ class Prover:
             return Verdict(Outcome.NOT_LOCAL)
         before = {p: self._files[p] if p in self._files else self._inputs[p] for p in plan.files}
         after = before | dict(edits)
-        # Asked of the very files that kustomize gets, with the inputs and with the edits.
-        for files in (before, after):
-            if (seen := builds(files).get(folder)) is None or not seen.hermetic:
-                return Verdict(Outcome.NOT_LOCAL)
+        # Asked again of the very files that kustomize gets, with the inputs and the edits.
+        if (seen := builds(after).get(folder)) is None or not seen.hermetic:
+            return Verdict(Outcome.NOT_LOCAL)
         old = build(self._kustomize, folder, before)
         new = build(self._kustomize, folder, after) if edits else old
         return self._weigh(old, new)

@@ -20,15 +20,6 @@ def unified_diff(before: Mapping[str, bytes], changed: Mapping[str, bytes]) -> b
     )
 
 
-def line_after(before: bytes, after: bytes) -> dict[int, int]:
-    """Where each line of a file went. A changed line is matched with its replacement."""
-    moved = {}
-    for _, start, end, new_start, new_end in _Matcher(_lines(before), _lines(after)).get_opcodes():
-        for offset in range(end - start):
-            moved[start + offset + 1] = max(1, min(new_start + offset + 1, new_end))
-    return moved
-
-
 def _lines(content: bytes) -> list[bytes]:
     return io.BytesIO(content).readlines()  # as in git, only a line feed ends a line
 

@@ -1,7 +1,6 @@
 """Lists the files below a folder that git would track. No symbolic link is followed."""
 
 import os
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -29,6 +28,8 @@ def list_files(root: Path, folder: str = "") -> list[str]:
 
 def _ask_git(root: Path) -> list[str] | None:
     """Only git knows which ignored files are tracked all the same, and the user's own excludes."""
+    import subprocess
+
     # Naming the work tree overrides what a hook's environment says about another repository.
     command = ["git", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=false", "ls-files"]
     command += ["-z", "--stage", "--others", "--exclude-standard", "-t"]

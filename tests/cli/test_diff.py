@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from bot.reports.diff import line_after, unified_diff
+from bot.reports.diff import unified_diff
 from tests.support.trees import git, read_tree, write_tree
 
 
@@ -31,7 +31,3 @@ def test_many_small_edits_stay_small(name):
     before = "".join(f"---\nv: old\nname: {name.format(n)}\n" for n in range(5000)).encode()
     patch = unified_diff({"a": before}, {"a": before.replace(b"old", b"new")})
     assert patch.count(b"\n-v: old\n+v: new\n") == 5000
-
-
-def test_a_line_is_followed_through_an_edit():
-    assert line_after(b"a\nb\nc\nd\n", b"new\na\nB\nd\n") == {1: 2, 2: 3, 3: 3, 4: 4}

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import zipfile
 from pathlib import Path
 
@@ -36,6 +37,16 @@ def source(tmp_path_factory):
     return commit_all(copy)
 
 
+@pytest.fixture
+def dependencies(tmp_path_factory):
+    """Our environment less k8sfix itself, which spares pip a minute of downloads."""
+    folder = tmp_path_factory.mktemp("dependencies")
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if "k8sfix" not in path.name and not path.name.startswith(("pip", "setuptools")):
+            (folder / path.name).symlink_to(path)
+    return folder
+
+
 def run(command, folder, **environment):
     environment = os.environ | {name: str(value) for name, value in environment.items()}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
@@ -53,14 +64,14 @@ def test_the_wheel_from_a_git_url_holds_every_file(source, tmp_path):
     assert packaged == {name for name in read_tree(source) if "/" in name}
 
 
-def test_real_pre_commit_installs_and_runs_both_hooks(source, tmp_path):
+def test_real_pre_commit_installs_and_runs_both_hooks(source, dependencies, tmp_path):
     revision = git(source, "rev-parse", "HEAD").decode().strip()
     hooks = [{"id": "k8sfix-check"}, {"id": "k8sfix-fix"}]
     config = {"repos": [{"repo": str(source), "rev": revision, "hooks": hooks}]}
     files = {".pre-commit-config.yaml": json.dumps(config), "untouched.yaml": OLD_ROLE}
     root = commit_all(write_tree(tmp_path / "repository", files))
     write_tree(root, {"-role.yaml": OLD_ROLE})
-    settings = {"PRE_COMMIT_HOME": tmp_path / "cache", "PIP_CONSTRAINT": ROOT / "constraints.txt"}
+    settings = {"PRE_COMMIT_HOME": tmp_path / "cache", "PYTHONPATH": dependencies}
 
     def pre_commit():
         git(root, "add", "--all")

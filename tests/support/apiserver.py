@@ -16,8 +16,9 @@ import ssl
 import subprocess
 import tempfile
 import time
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -48,13 +49,14 @@ class ApiServer:
     token: str
     ca_file: Path
     kubeconfig: Path
+    etcd_port: int
 
     def request(
         self, method: str, path: str, body: Any = None, content_type: str = "application/json"
     ) -> Response:
         """Send `body` as JSON. An HTTP error status is returned, not raised."""
         context = ssl.create_default_context(cafile=self.ca_file)
-        connection = http.client.HTTPSConnection(HOST, self.port, timeout=30, context=context)
+        connection = http.client.HTTPSConnection(HOST, self.port, timeout=90, context=context)
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": content_type}
         try:
             connection.request(method, path, None if body is None else json.dumps(body), headers)
@@ -65,6 +67,14 @@ class ApiServer:
         is_json = reply.headers.get_content_type() == "application/json"
         warnings = tuple(reply.headers.get_all("Warning", ()))
         return Response(reply.status, json.loads(text) if is_json else text, warnings)
+
+    def plant(self, key: str, stored: Any) -> None:
+        """Write an object into etcd, as an older server would have left it before an upgrade."""
+        entry = {"key": f"/registry/{key}", "value": json.dumps(stored)}
+        body = {name: b64encode(text.encode()).decode() for name, text in entry.items()}
+        with closing(http.client.HTTPConnection(HOST, self.etcd_port, timeout=30)) as connection:
+            connection.request("POST", "/v3/kv/put", json.dumps(body))
+            assert connection.getresponse().status == 200
 
     def kubectl(self, *arguments: str, stdin: str = "") -> subprocess.CompletedProcess[str]:
         """Run kubectl against this server. A failure is returned, not raised."""
@@ -92,7 +102,8 @@ def api_server(
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="apiserver-")))
         client_port, peer_port, port = _free_ports(ports, 3)
         client_url, peer_url = f"http://{HOST}:{client_port}", f"http://{HOST}:{peer_port}"
-        server = ApiServer(port, secrets.token_hex(16), home / "apiserver.crt", home / "kubeconfig")
+        token = secrets.token_hex(16)
+        server = ApiServer(port, token, home / "apiserver.crt", home / "kubeconfig", client_port)
         (home / "tokens.csv").write_text(f"{server.token},admin,admin,system:masters\n")
         _write_kubeconfig(server)
 
