@@ -2,7 +2,7 @@
 
 DBOS picks among repositories at random, so this work enters its queue only when a worker would
 otherwise be idle. That keeps pushes and commands ahead. A repository has at most one entry: the
-columns `due_at` and `rank` of its row. `claimed_at` is set while its check is queued or running.
+columns `due_at` and `rank` of its row. `claimed_until` is set while its check is queued or running.
 """
 
 import json
@@ -20,11 +20,12 @@ PUSHED = -2
 SWEPT = -1
 
 SERVICE = "service"  # claims for every worker alike, since the queue keeps those apart
-_CLAIM_SECONDS = 30 * 60  # after which a check counts as lost, and is due again
+_SERVICE_CLAIM_SECONDS = 30 * 60  # after which a check counts as lost, and is due again
+RENEWED_CLAIM_SECONDS = 60  # for a sweep by hand, which nobody resumes if it is killed
 _HOUR = 60 * 60
 _FAILURES_OF_A_DELETED_REPOSITORY = 8
 
-_UNCLAIMED = f"(claimed_at IS NULL OR claimed_at < :now - {_CLAIM_SECONDS})"
+_UNCLAIMED = "(claimed_until IS NULL OR claimed_until < :now)"
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class Backlog:
             run(
                 connection,
                 f"""DELETE FROM k8sfix_repositories
-                    WHERE forge = :forge AND listed_at < :since AND claimed_at IS NULL
+                    WHERE forge = :forge AND listed_at < :since AND claimed_until IS NULL
                     AND (rank IS NULL OR rank > {PUSHED}
                          OR failures >= {_FAILURES_OF_A_DELETED_REPOSITORY})""",
                 forge=forge,
@@ -115,8 +116,9 @@ class Backlog:
                 return None
         run(
             connection,
-            "UPDATE k8sfix_repositories SET claimed_at = :now, claimed_by = :by WHERE key = :key",
-            now=now,
+            """UPDATE k8sfix_repositories SET claimed_until = :end, claimed_by = :by
+               WHERE key = :key""",
+            end=_claim_end(SERVICE),
             by=SERVICE,
             key=row.key,
         )
@@ -128,18 +130,19 @@ class Backlog:
             row = run(
                 connection,
                 f"""INSERT INTO k8sfix_repositories AS old
-                        (key, forge, id, name, listed_at, due_at, rank, claimed_at, claimed_by)
-                    VALUES (:key, :forge, :id, :name, :now, :now, :rank, :now, :by)
-                    ON CONFLICT (key) DO UPDATE SET claimed_at = :now, claimed_by = :by,
+                        (key, forge, id, name, listed_at, due_at, rank, claimed_until, claimed_by)
+                    VALUES (:key, :forge, :id, :name, :now, :now, :rank, :end, :by)
+                    ON CONFLICT (key) DO UPDATE SET claimed_until = :end, claimed_by = :by,
                         due_at = :now,
                         rank = CASE WHEN :rank = {PUSHED} OR old.rank IS NULL
                                     THEN :rank ELSE old.rank END
-                    WHERE old.claimed_at IS NULL OR old.claimed_by = :by
-                        OR old.claimed_at < :now - {_CLAIM_SECONDS}
+                    WHERE old.claimed_until IS NULL OR old.claimed_by = :by
+                        OR old.claimed_until < :now
                     RETURNING rank, failures, stamp, listing""",
                 **_columns(ref),
                 now=time.time(),
                 rank=rank,
+                end=_claim_end(by),
                 by=by,
             ).first()
         if row is None:
@@ -148,14 +151,19 @@ class Backlog:
         listing = Repository(**json.loads(row.listing)) if fresh else None
         return Claim(row.rank, row.failures, row.stamp, listing)
 
+    def renew_claims(self, by: str) -> None:
+        sql = "UPDATE k8sfix_repositories SET claimed_until = :end WHERE claimed_by = :by"
+        with self._engine.begin() as connection:
+            run(connection, sql, end=_claim_end(by), by=by)
+
     def release(
         self, connection: sa.Connection, ref: Ref, rank: int | None = None, pause: float = 0
     ) -> None:
         """End a check. With a rank, another is due after the pause."""
         run(
             connection,
-            """UPDATE k8sfix_repositories SET claimed_at = NULL, claimed_by = NULL, listing = NULL,
-                   rank = :rank, due_at = :due_at WHERE key = :key""",
+            """UPDATE k8sfix_repositories SET claimed_until = NULL, claimed_by = NULL,
+                   listing = NULL, rank = :rank, due_at = :due_at WHERE key = :key""",
             key=ref.key,
             rank=rank,
             due_at=None if rank is None else time.time() + pause,
@@ -184,7 +192,9 @@ class Backlog:
         """
         now = time.time()
         # One that was held back before has already waited for the rest of its sweep.
-        rivals = f"rank >= {SWEPT}" if rank == SWEPT else f"rank > {SWEPT} AND claimed_at IS NULL"
+        rivals = (
+            f"rank >= {SWEPT}" if rank == SWEPT else f"rank > {SWEPT} AND claimed_until IS NULL"
+        )
         with exclusively(self._engine) as connection:
             ahead = run(
                 connection,
@@ -218,6 +228,10 @@ class Backlog:
             since=time.time() - _HOUR,
         ).scalar_one()
         return self._openings_per_hour - opened
+
+
+def _claim_end(by: str) -> float:
+    return time.time() + (_SERVICE_CLAIM_SECONDS if by == SERVICE else RENEWED_CLAIM_SECONDS)
 
 
 def _columns(ref: Ref) -> dict[str, object]:

@@ -22,7 +22,7 @@ MIGRATIONS = (
             listed_at DOUBLE PRECISION NOT NULL,
             due_at DOUBLE PRECISION,
             rank INTEGER,
-            claimed_at DOUBLE PRECISION,
+            claimed_until DOUBLE PRECISION,
             claimed_by TEXT,
             url TEXT NOT NULL DEFAULT '',
             state TEXT NOT NULL DEFAULT 'waiting',

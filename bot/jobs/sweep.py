@@ -1,16 +1,18 @@
 """A sweep that runs now, in this process. It shares the service's records and hourly cap."""
 
 import secrets
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from dataclasses import replace
 
 from bot.errors import K8sfixError
 from bot.forges.errors import NotFound, RateLimited
 from bot.forges.model import Repository
 from bot.jobs import database, failures, history
-from bot.jobs.backlog import SWEPT, Ref
+from bot.jobs.backlog import RENEWED_CLAIM_SECONDS, SWEPT, Ref
 from bot.jobs.checks import BusyError, Checker, is_held
 from bot.jobs.directory import Directory
 from bot.jobs.history import Remedy, Scan
@@ -78,9 +80,13 @@ class Sweep:
         pool = ThreadPoolExecutor(self._settings.workers)
         try:
             checks = [pool.submit(self._check, ref) for ref in refs]
-            for done, check in enumerate(as_completed(checks), 1):
+            for done, check in enumerate(checks):
+                while not check.done():
+                    self._progress(f"{done} of {len(checks)} repositories", done, len(checks))
+                    if self._checker:
+                        self._checker.backlog.renew_claims(self._name)
+                    wait([check], timeout=1)
                 check.result()
-                self._progress(f"Repository {done} of {len(checks)}", done, len(checks))
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -102,10 +108,17 @@ class Sweep:
         if self._checker is None:
             forge = self._directory.forges[ref.forge]
             return reconcile(forge, self._repos[ref], self._settings, dry_run=True)
-        outcome = self._checker.check(ref, SWEPT, self._name)
+        outcome = self._check_when_free(self._checker, ref)
         if is_held(outcome):
             self._held[ref] = outcome.urgency
         return outcome
+
+    def _check_when_free(self, checker: Checker, ref: Ref) -> Outcome:
+        for _ in range(RENEWED_CLAIM_SECONDS):
+            with suppress(BusyError):
+                return checker.check(ref, SWEPT, self._name)
+            time.sleep(1)
+        return checker.check(ref, SWEPT, self._name)
 
     def _row(self, ref: Ref, outcome: Outcome) -> Row:
         row = Row(str(ref), outcome.state, reason=outcome.reason)

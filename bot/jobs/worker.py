@@ -43,6 +43,7 @@ class Worker:
         self._queue = queue
         self._stopping = threading.Event()
         self._job_ended = threading.Event()
+        self._last_ended: str | None = None
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -115,6 +116,7 @@ class Worker:
         @DBOS.workflow(name=WORKFLOW, max_recovery_attempts=_MOST_RESTARTS)
         def job(data: Any) -> None:
             run(data)
+            self._last_ended = DBOS.workflow_id
             self._job_ended.set()
 
         @DBOS.workflow(name=_SCHEDULE)
@@ -134,6 +136,10 @@ class Worker:
             load_output=False,
         )
         running = [job for job in jobs if job.status == "PENDING"]
+        if any(job.workflow_id == self._last_ended for job in running):
+            time.sleep(0.01)  # DBOS has yet to record its end
+            self._job_ended.set()
+            return
         startable = {j.queue_partition_key for j in jobs} - {j.queue_partition_key for j in running}
         idle = self._settings.workers - sum(job.executor_id == name for job in running)
         for _ in range(idle - len(startable)):
@@ -154,8 +160,7 @@ class Worker:
                 except Exception as error:
                     if not self._stopping.is_set():
                         log.warning("%s", error, exc_info=not isinstance(error, OUTAGES))
-                if wake.wait(seconds):
-                    time.sleep(0.02)  # for DBOS to record the end of the job that woke us
+                wake.wait(seconds)
 
         threading.Thread(target=loop, daemon=True).start()
 

@@ -5,8 +5,10 @@ python -m tests.service.faults 200
 
 import argparse
 import random
+import re
 import tempfile
 import threading
+import traceback
 from collections import Counter
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -107,7 +109,8 @@ class Trial:
         name = f"acme/fault-{self._played}"
         scene = fault.scene(self._github.create_repository(name, broken("a")))
         webhook = next(scene)
-        with self._armed(fault, service, name) as struck:
+        steps = f"{name}(?!/installation)"  # that one is cached, so not every job asks it
+        with self._armed(fault, service, steps) as struck:
             assert webhook.send(service.url) == 202
             assert fault.kind == "none" or struck.wait(120), f"{fault} never happened"
         if fault.kind == DATABASE:
@@ -117,14 +120,14 @@ class Trial:
         service.settle()
         next(scene, None)
         assert service.clones() == []
-        return [call for call in self._github.calls if name in call.path]
+        return [call for call in self._github.calls if re.search(steps, str(call))]
 
     @contextmanager
-    def _armed(self, fault, service, name):
+    def _armed(self, fault, service, steps):
         github, struck, seen = self._github, threading.Event(), []
 
         def strike(call):
-            if name not in call.path:
+            if not re.search(steps, str(call)):
                 return
             seen.append(call)
             if len(seen) == fault.step + 1:
@@ -137,14 +140,15 @@ class Trial:
 
         github.calls.clear()
         if fault.kind in FORGE_FAULTS:
-            github.fail(fault.kind, name, skip=fault.step)
+            github.fail(fault.kind, steps, skip=fault.step)
         if fault.kind == KILL_BEFORE:  # and the request is lost with it
-            github.fail("error", name, skip=fault.step)
+            github.fail("error", steps, skip=fault.step)
         github.after_request = strike
         try:
             yield struck
         finally:
             github.after_request = lambda call: None
+            github.clear_faults()
 
 
 @contextmanager
@@ -171,11 +175,17 @@ def main():
         trial(Path(folder), postgres) as running,
     ):
         faults = running.plan(args.count, args.seed)
+        right = Counter()
         for number, fault in enumerate(faults, 1):
             print(number, fault, flush=True)
-            running.play(fault)
-    print("All ended right:", dict(Counter(fault.kind for fault in faults)))
+            try:
+                running.play(fault)
+                right[fault.kind] += 1
+            except Exception:
+                traceback.print_exc()
+    print(f"{right.total()} of {len(faults)} ended right:", dict(right))
+    return int(right.total() < len(faults))
 
 
 if __name__ == "__main__":
-    main()
+    raise SystemExit(main())

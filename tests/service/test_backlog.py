@@ -84,6 +84,16 @@ def test_the_service_and_a_sweep_by_hand_keep_apart(backlog, end):
     assert backlog.claim(A, PUSHED, SERVICE) is None
 
 
+def test_a_sweep_by_hand_that_dies_does_not_block_for_long(backlog, advance):
+    backlog.claim(A, SWEPT, "by-hand")
+    advance(50)
+    backlog.renew_claims("by-hand")
+    advance(50)
+    assert backlog.claim(A, PUSHED, SERVICE) is None
+    advance(50)
+    assert backlog.claim(A, PUSHED, SERVICE)
+
+
 def test_room_is_kept_for_what_is_not_yet_scanned(backlog):
     add(backlog, A, B)
     assert not backlog.grant_opening(A, SWEPT, urgency=3)
