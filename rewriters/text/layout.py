@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rewriters.text.nodes import BLOCK_SCALAR_STYLES, PROPERTIES, Node, Source, end_of
 
-_COMMENT = re.compile(r"(?<![^\s,\[\]{}\"'])#[^\r\n]*")
+_COMMENT = re.compile(r"#(?<![^\s,\[\]{}\"']#)[^\r\n]*")
 _COMMENT_LINE = re.compile(r"([ \t]*)#[^\n]*\n?")
 _DISABLED_ITEMS = re.compile(r"(?: *# ?(?: *- [^\n]*\n)(?: *#  [^\n]*\n)*)+")
 _COLON = re.compile(r"[ \t]*:")
@@ -145,9 +145,10 @@ def _content(top: Node, without: Container[Node]) -> Iterator[tuple[int, int]]:
 
 def shift(lines: str, by: int) -> str:
     """Move whole lines sideways."""
-    if by > 0:
-        return re.sub(r"(?m)^(?=[^\r\n])", " " * by, lines)
-    return re.sub(f"(?m)^ {{1,{-by}}}", "", lines) if by else lines
+    if not by:
+        return lines
+    old, new = (r"\n(?=[^\r\n])", "\n" + " " * by) if by > 0 else (f"\n {{1,{-by}}}", "\n")
+    return re.sub(old, new, "\n" + lines)[1:]
 
 
 def split_comments(lines: str) -> tuple[str, str]:

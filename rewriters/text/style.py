@@ -38,17 +38,19 @@ class Style:
 
     @cached_property
     def quote_mark(self) -> str:
-        return next((node.style for node in self._sample() if node.style in _QUOTES), '"')
+        marks = (node.style for node in self._sample() if node.style in _QUOTES)
+        return '"' if self._is_json else next(marks, '"')
 
     @cached_property
     def quotes_keys(self) -> bool:
         text = self._document.source.masked
-        return _all_quoted(text[n.key_start] for n in self._sample() if n.key and is_text(n.key))
+        marks = (text[n.key_start] for n in self._sample() if n.key and is_text(n.key))
+        return self._is_json or _all_quoted(marks)
 
     @cached_property
     def quotes_strings(self) -> bool:
         words = (n for n in self._sample() if n.is_scalar and can_be_plain(n.value, in_flow=False))
-        return _all_quoted(node.style for node in words)
+        return self._is_json or _all_quoted(node.style for node in words)
 
     def key(self, key: str, *, in_flow: bool) -> str:
         is_plain = not self.quotes_keys and can_be_plain(key, in_flow=in_flow)
@@ -59,6 +61,11 @@ class Style:
             return "null" if value is None else str(value).lower()
         is_plain = not self.quotes_strings and can_be_plain(value, in_flow=in_flow)
         return value if is_plain else quote(value, self.quote_mark)
+
+    @cached_property
+    def _is_json(self) -> bool:
+        first = next((node for node in self._sample() if node.key), None)
+        return bool(self._document.style and first and first.source.masked[first.key_start] == '"')
 
     def _sample(self) -> Iterator[Node]:
         others = chain.from_iterable(other.walk() for other in self._document.source.documents)

@@ -1,0 +1,10 @@
+apiVersion: certificates.k8s.io/v1
+kind: CertificateSigningRequest
+metadata:
+  name: build-agent
+spec:
+  signerName: example.com/internal-ca  # our own signer
+  request: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURSBSRVFVRVNULS0tLS0KTUlIUU1IZ0NBUUF3RmpFVU1CSUdBMVVFQXd3TFluVnBiR1F0WVdkbGJuUXdXVEFUQmdjcWhrak9QUUlCQmdncQpoa2pPUFFNQkJ3TkNBQVM2T0dabDJHblZRL1BNb2V1SXEvZHZWcWNTbSsycVIwRmFodFZPNlQrQjA2UEZ4ak9wCkZWM1k3UDZrcWloRlF0N3FwRng3MktnNDk2OFZHZ1VnRkM0N29BQXdDZ1lJS29aSXpqMEVBd0lEU0FBd1JRSWcKVXd4aUJGTWx4bXRYdkZhVHZJTjROSlpoSE40WUVOUFEyZjdqTDBLVDdzZ0NJUUNUc0dsdmpabTVmZnRCditBawpBWXp0bXZsalBzZ3d1RmYzVlI4SnQ5dG5DUT09Ci0tLS0tRU5EIENFUlRJRklDQVRFIFJFUVVFU1QtLS0tLQo=
+  usages:
+  - digital signature
+  - key encipherment
