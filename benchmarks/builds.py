@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from benchmarks.measuring import find_program, print_table, read_folder
+from bot.cli.flags import add_scan_flags, apply_scan_flags
 from bot.proof import run_proved
 from bot.proof.prover import FAILS, Outcome, Prover
 from rewriters import engine
@@ -31,29 +32,30 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     parser.add_argument("--verbose", action="store_true", help="name the builds that fail anyway")
+    add_scan_flags(parser)
     args = parser.parse_args()
     kustomize = find_program("kustomize") or parser.error("kustomize is not installed")
-    rows = [_measure(folder, kustomize, verbose=args.verbose) for folder in args.folders]
+    rows = [_measure(folder, kustomize, args) for folder in args.folders]
     heading = ["Folder", "Builds that a fix touches", "Build before", "Build after"]
     heading += [*COLUMNS.values(), "Fixes that the proof withdraws"]
-    print_table([*heading, "`patchesStrategicMerge` lists converted"], rows)
+    print_table([*heading, "`patchesStrategicMerge` lists converted", "Lists for `later`"], rows)
 
 
-def _measure(folder: Path, kustomize: str, *, verbose: bool) -> list[object]:
+def _measure(folder: Path, kustomize: str, args: argparse.Namespace) -> list[object]:
     contents = read_folder(folder)
-    files = contents.files
-    unproved = engine.run(files, contents.options)
+    files, options = contents.files, apply_scan_flags(args, contents.options)
+    unproved = engine.run(files, options)
     prover = Prover(files, unproved, kustomize, contents.read_inputs)
     verdicts = dict(prover.judge(prover.affected(unproved), unproved))
     for name, verdict in verdicts.items():
-        if verdict.outcome is Outcome.FAULTY or (verbose and verdict.fault):
+        if verdict.outcome is Outcome.FAULTY or (args.verbose and verdict.fault):
             print(f"{folder / name}: {COLUMNS[verdict.outcome]}: {verdict.fault}", flush=True)
 
     counts = Counter(verdict.outcome for verdict in verdicts.values())
     proved = unproved
     if counts[Outcome.FAULTY]:
         proved, _ = run_proved(
-            files, contents.options, kustomize=kustomize, read_inputs=contents.read_inputs
+            files, options, kustomize=kustomize, read_inputs=contents.read_inputs
         )
     withdrawn = sum(f.fixed for f in unproved.findings) - sum(f.fixed for f in proved.findings)
     both = counts[Outcome.SAME] + counts[Outcome.UPGRADED]
@@ -69,6 +71,7 @@ def _measure(folder: Path, kustomize: str, *, verbose: bool) -> list[object]:
         *(counts[outcome] for outcome in COLUMNS),
         withdrawn,
         f"{converted} of {lists} ({converted / lists:.1%})" if lists else "none there",
+        sum(f.rule == "patches-strategic-merge" and f.status == "later" for f in proved.findings),
     ]
 
 

@@ -1,5 +1,6 @@
 """Reads a tree's files for the engine, and accounts for those that it cannot read."""
 
+import io
 import os
 import stat
 from collections.abc import Collection, Iterator
@@ -96,8 +97,10 @@ class Contents:
 
 
 def _read_file(location: str | Path, size: int) -> bytes:
-    with os.fdopen(os.open(location, os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0)), "rb") as file:
-        return file.read(min(size, FILE_BYTES) + 1)
+    with io.FileIO(os.open(location, os.O_RDONLY | os.O_NOFOLLOW)) as file:
+        if size <= FILE_BYTES:
+            return file.readall()
+        return io.BufferedReader(file).read(FILE_BYTES + 1)
 
 
 def _read_options(root: Path) -> Options:
