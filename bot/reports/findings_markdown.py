@@ -1,17 +1,19 @@
 """Lists of findings in Markdown: each thing said once, and no longer than the forge allows."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from bot.reports.markdown import bullet, counted, fenced, folded, paragraphs, place, prose, section
-from rewriters.findings import Finding, Result, Status, code
-from rewriters.releases import Release
+from bot.reports.markdown import bullet, counted, fenced, folded, place, prose
+from rewriters.findings import Finding, code
 
 K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
 
 _CODE_SPAN = re.compile(r"`[^`]+`")
+_CLAUSE_END = re.compile(r"; (?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside code spans
+_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z][^`]*(?:`[^`]*`[^`]*)*$)")
 _UNFOLDED_PLACES = 3
 _EXCERPT_LINES = 20
 _EXCERPT_CHARACTERS = 1200
@@ -23,12 +25,15 @@ class Room(NamedTuple):
     entries: int
     places: int  # under one entry
 
-    def halved(self) -> "Room":
-        return Room(max(1, self.entries // 2), max(1, self.places // 4))
+
+_ROOMS = [Room(*room) for room in ((200, 200), (150, 40), (100, 10), (80, 3), (40, 1), (10, 1))]
 
 
-_ROOMS = [Room(200, 400), Room(100, 100), Room(60, 40), Room(60, 12), Room(40, 4), Room(20, 1)]
-_ROOMS += [Room(8, 1), Room(2, 1)]
+class Entry(NamedTuple):
+    problem: str
+    advice: str
+    excerpt: str  # fenced
+    places: tuple[str, ...]
 
 
 def fitted(render: Callable[[Room], str], limit: int) -> str:
@@ -39,111 +44,121 @@ def fitted(render: Callable[[Room], str], limit: int) -> str:
     return text[:limit].rpartition("\n\n")[0]
 
 
-def group_by(findings: Iterable[Finding], key: Callable[[Finding], K]) -> dict[K, list[Finding]]:
+def group_by(items: Iterable[V], key: Callable[[V], K]) -> dict[K, list[V]]:
     groups = defaultdict(list)
-    for found in findings:
-        groups[key(found)].append(found)
+    for item in items:
+        groups[key(item)].append(item)
     return groups
 
 
 def problems(findings: Sequence[Finding], room: Room) -> str:
     """What is wrong and what to do, by line."""
-    said = ((f"{found.message} {found.advice}", found) for found in findings)
-    return entries(said, room, lines=True, excerpts=True)
+    said = [(f"{found.message}\n{found.advice}", found) for found in findings]
+    entries = _entries(said, lambda found: place(found.path, found.line), in_detail=True)
+    listed = []
+    for (advice, _), alike in group_by(entries, lambda e: (e.advice, e.excerpt)).items():
+        again = "The same holds here." if advice else ""
+        listed += [alike[0], *(entry._replace(advice=again, excerpt="") for entry in alike[1:])]
+    return _render(listed, room)
 
 
-def entries(said: Iterable[tuple[str, Finding]], room: Room, *, lines: bool, excerpts: bool) -> str:
-    """One list item for each text, with its places. Texts that differ only in code share one."""
-    alike: dict[str, list[tuple[str, Finding]]] = defaultdict(list)
-    for text, found in said:
-        alike[_CODE_SPAN.sub("`", text)].append((text, found))
-    groups = sorted(alike.values(), key=len, reverse=True)
-    items = [bullet(_entry(group, room, lines, excerpts)) for group in groups[: room.entries]]
-    if hidden := sum(map(len, groups[room.entries :])):
-        items.append(f"- … and {hidden:,} more, which `k8sfix check` lists.")
-    return "\n".join(items)
+def cautions(findings: Sequence[Finding], room: Room) -> str:
+    said = [(text, f) for f in findings for text in f.cautions or (f"{f.message} {f.advice}",)]
+    entries = _entries(said, lambda found: place(found.path), in_detail=True)
+    together = group_by(entries, lambda entry: (entry.places, entry.excerpt)).values()
+    joined = [same[0]._replace(problem=" ".join(e.problem for e in same)) for same in together]
+    return _render(joined, room)
 
 
-def _entry(group: list[tuple[str, Finding]], room: Room, lines: bool, excerpts: bool) -> str:
+def changes(fixed: Sequence[Finding], room: Room) -> str:
+    """Without line numbers: the diff has them, and they would move with every push."""
+    said = []
+    for alike in group_by(fixed, lambda f: _shape(f"{f.message} {_clauses(f)[0]}")).values():
+        uses = Counter(clause for found in alike for clause in _clauses(found)[1:])
+        always = [clause for clause, count in uses.items() if count >= len(alike)]
+        sometimes = "; ".join(clause for clause in uses if clause not in always)
+        for found in alike:
+            advice = "; ".join([_clauses(found)[0], *always]) + "."
+            advice += f" Where needed, {sometimes}." if sometimes else ""
+            said.append((f"{found.message}\n{advice}", found))
+    return _render(_entries(said, lambda found: place(found.path), in_detail=False), room)
+
+
+def in_brief(findings: Sequence[Finding], room: Room) -> str:
+    """Counts in place of places, for what needs nothing now."""
+    counts = Counter(f"{f.message} {_SENTENCE_END.split(f.advice)[0]}" for f in findings)
+    return bullets([f"{text} ({count:,})" for text, count in counts.most_common()], room)
+
+
+def bullets(texts: Sequence[str], room: Room) -> str:
+    items = [bullet(prose(text)) for text in texts[: room.entries]]
+    return "\n".join(items + _more(len(texts) - room.entries))
+
+
+def _clauses(found: Finding) -> list[str]:
+    return _CLAUSE_END.split(found.advice.removesuffix("."))
+
+
+def _shape(text: str) -> str:
+    return _CODE_SPAN.sub("``", text)
+
+
+def _entries(
+    said: list[tuple[str, Finding]], where: Callable[[Finding], str], *, in_detail: bool
+) -> list[Entry]:
+    """Texts that differ only in code spans share an entry, and each place shows its own values."""
+    groups = sorted(group_by(said, lambda pair: _shape(pair[0])).values(), key=len, reverse=True)
+    return [_entry(group, where, in_detail) for group in groups]
+
+
+def _entry(
+    group: list[tuple[str, Finding]], where: Callable[[Finding], str], in_detail: bool
+) -> Entry:
     spans = [_CODE_SPAN.findall(text) for text, _ in group]
-    varying = [index for index, values in enumerate(zip(*spans, strict=True)) if len({*values}) > 1]
-    shared_excerpt = len({found.excerpt for _, found in group}) == 1
-    rows = []
-    for (_, found), values in zip(group, spans, strict=True):
-        row = place(found.path, found.line if lines else None)
-        if varying:
-            row += ": " + ", ".join(prose(values[index]) for index in varying)
-        elif found.subject and excerpts:
-            row += f": {code(found.subject)}"
-        if excerpts and not shared_excerpt and found.excerpt:
-            row += f"\n{_excerpt(found)}"
-        rows.append(row)
-    text, first = group[0]
-    excerpt = _excerpt(first) if excerpts and shared_excerpt and first.excerpt else ""
-    return "\n".join(filter(None, [prose(text), excerpt, _places(list(dict.fromkeys(rows)), room)]))
+    varies = [len({*values}) > 1 for values in zip(*spans, strict=True)]
+    excerpts = [_excerpt(found) if in_detail else "" for _, found in group]
+    shared_excerpt = excerpts[0] if len({*excerpts}) == 1 else ""
 
-
-def _places(rows: list[str], room: Room) -> str:
-    shown = [bullet(row) for row in rows[: room.places]]
-    if len(rows) > room.places:
-        shown.append(f"- … and {len(rows) - room.places:,} more")
-    if len(rows) <= _UNFOLDED_PLACES:
-        return "\n".join(shown)
-    return folded(counted(len(rows), "place"), "\n".join(shown)) + "\n"
+    rows: Counter[str] = Counter()
+    for (_, found), values, excerpt in zip(group, spans, excerpts, strict=True):
+        own = [prose(value) for value, differs in zip(values, varies, strict=True) if differs]
+        row = where(found)
+        row += f" ({code(found.subject)})" if in_detail and found.subject else ""
+        row += f": {', '.join(dict.fromkeys(own))}" if own else ""
+        rows[row if excerpt == shared_excerpt else f"{row}\n{excerpt}"] += 1
+    places = (
+        row if count == 1 or in_detail else f"{row} ({count:,} times)"
+        for row, count in rows.items()
+    )
+    blanks = iter(varies)
+    text = _CODE_SPAN.sub(lambda span: "`…`" if next(blanks) else span[0], group[0][0])
+    problem, _, advice = text.partition("\n")
+    return Entry(problem, advice, shared_excerpt, tuple(places))
 
 
 def _excerpt(found: Finding) -> str:
     whole = found.excerpt.rstrip()
     shown = "\n".join(whole[:_EXCERPT_CHARACTERS].split("\n")[:_EXCERPT_LINES])
-    return fenced(shown if shown == whole else f"{shown}\n# …", "yaml")
+    return whole and fenced(shown if shown == whole else f"{shown}\n# …", "yaml")
 
 
-def is_broken(found: Finding, result: Result) -> bool:
-    """Whether a version that runs now refuses it."""
-    if found.status is Status.LATER:
-        return False
-    if found.breaks_in is None:
-        return False
-    product, version = found.breaks_in
-    return any(t.product == product and t.version >= version for t in result.targets)
+def _render(entries: Sequence[Entry], room: Room) -> str:
+    items = []
+    for entry in entries[: room.entries]:
+        parts = [prose(f"{entry.problem} {entry.advice}"), entry.excerpt, _places(entry, room)]
+        items.append(bullet("\n".join(filter(None, parts))))
+    hidden = sum(len(entry.places) for entry in entries[room.entries :])
+    return "\n".join(items + _more(hidden)).rstrip()
 
 
-def what_breaks(findings: Sequence[Finding], result: Result, *, with_fixed: bool) -> str:
-    """A table by release. It holds no text from the repository."""
-    by_release: dict[Release | None, list[Finding]] = group_by(findings, lambda f: f.breaks_in)
-    releases = sorted(filter(None, by_release), key=lambda r: (r.product.label, r.version))
-    if not releases:
-        return ""
-    rows = []
-    for release in releases:
-        group = by_release[release]
-        when = "now" if any(is_broken(found, result) for found in group) else "on upgrade"
-        fixed = sum(found.fixed for found in group)
-        counts = f"{fixed:,} | {len(group) - fixed:,}" if with_fixed else f"{len(group):,}"
-        rows.append(f"| {release} | {when} | {counts} |")
-    counts, alignment = ("Fixed here | Left", "--: | --:") if with_fixed else ("Findings", "--:")
-    header = [f"| Refused from | Breaks | {counts} |", f"| --- | --- | {alignment} |"]
-    return section("## What breaks", "\n".join(header + rows))
+def _places(entry: Entry, room: Room) -> str:
+    shown = [bullet(row) for row in entry.places[: room.places]]
+    if len(entry.places) > room.places:
+        shown.append(f"- … and {len(entry.places) - room.places:,} more")
+    if len(entry.places) <= _UNFOLDED_PLACES:
+        return "\n".join(shown)
+    return folded(counted(len(entry.places), "place"), "\n".join(shown)) + "\n"
 
 
-def steps(findings: Iterable[Finding], room: Room) -> str:
-    texts = list(dict.fromkeys(step for found in findings for step in found.steps))
-    items = [bullet(prose(text)) for text in texts[: room.entries]]
-    if len(texts) > room.entries:
-        items.append(f"- … and {len(texts) - room.entries:,} more, which `k8sfix check` lists.")
-    return "\n".join(items)
-
-
-def targets(result: Result, room: Room) -> str:
-    items = [
-        f"- {Release(target.product, target.version)}"
-        + (f" for {code(target.paths)}" if target.paths else "")
-        + f" ({prose(target.origin)})"
-        for target in result.targets[: room.entries]
-    ]
-    if not items:
-        return ""
-    return paragraphs(
-        "Checked against these versions. If others run, set `targets` in `.k8sfix.yaml`.",
-        "\n".join(items),
-    )
+def _more(hidden: int) -> list[str]:
+    return [f"- … and {hidden:,} more, which `k8sfix check` lists."] if hidden > 0 else []

@@ -1,6 +1,7 @@
 """The text of k8sfix's issues and of the comments that it makes unasked."""
 
 from bot.reports import findings_markdown as lists
+from bot.reports import sections
 from bot.reports.findings_markdown import Room
 from bot.reports.markdown import closing_nothing, counted, paragraphs, place, prose, section
 from bot.repository_settings import SETTINGS_FILE, SettingsError
@@ -31,10 +32,10 @@ def manual_issue(result: Result, limit: int) -> str:
         return closing_nothing(
             paragraphs(
                 lead,
-                lists.what_breaks(manual, result, with_fixed=False),
+                sections.what_breaks(manual, result.targets),
                 section("## What to do", lists.problems(manual, room)),
-                section("**Steps that git cannot do**", lists.steps(manual, room)),
-                section("## Versions", lists.targets(result, room)),
+                sections.steps(manual, room),
+                section("## Versions", sections.checked_against(result.targets, room)),
                 "---\nk8sfix keeps this list current and closes it when it is empty. Close it "
                 "yourself to dismiss these findings, or exempt one with a comment "
                 "`# k8sfix: ignore[rule]` in the file.",

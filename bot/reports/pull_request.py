@@ -1,26 +1,20 @@
 """The text of k8sfix's pull request and of its commit."""
 
-from collections.abc import Sequence
-from functools import partial
-
-from rewriters.rules import RULES
-
 from bot.reports import findings_markdown as lists
+from bot.reports import sections
 from bot.reports.findings_markdown import Room
 from bot.reports.markdown import (
-    bullet,
     closing_nothing,
     counted,
     folded,
     listed,
     paragraphs,
-    prose,
     section,
 )
-from rewriters.findings import Finding, Result, Status, newest_of
+from rewriters.findings import Result, Status, newest_of
+from rewriters.rules import RULES
 
 _LONGEST_PREFIX = 100
-_CAUTIONS_KEPT = 40  # however little room is left for the other sections
 _FOOTER = (
     "---\n"
     "Close this pull request to decline its fixes for good. Push to its branch and k8sfix leaves "
@@ -29,14 +23,14 @@ _FOOTER = (
 
 
 def title(result: Result, prefix: str = "") -> str:
-    """Holds no count, so that it stays the same as fixes come and go."""
+    """Holds no count, which would change with every fix."""
     fixed = [found for found in result.findings if found.fixed]
     rules = {found.rule for found in fixed}
-    products = [r.product.label for r in newest_of(f.breaks_in for f in fixed if f.breaks_in)]
+    releases = [str(r) for r in newest_of(found.breaks_in for found in fixed if found.breaks_in)]
     if len(rules) == 1:
         subject = RULES[rules.pop()].title
-    elif 0 < len(products) <= 3:
-        subject = f"Update manifests for current {listed(products)}"
+    elif 0 < len(releases) <= 3:
+        subject = f"Update manifests for {listed(releases)}"
     else:
         subject = "Keep Kubernetes manifests deployable"
     prefix = prefix.strip()[:_LONGEST_PREFIX]
@@ -58,19 +52,17 @@ def commit_message(result: Result, prefix: str = "") -> str:
 
 def body(result: Result, builds_compared: int, declined: frozenset[str], limit: int) -> str:
     def render(room: Room) -> str:
-        fixed = [found for found in result.findings if found.fixed]
-        unfixed = [found for found in result.findings if not found.fixed]
         return closing_nothing(
             paragraphs(
-                _summary(result, fixed),
-                lists.what_breaks(result.findings, result, with_fixed=True),
-                before_merging(result, room),
-                section("## What changed", *what_changed(fixed, room.halved())),
-                _left(unfixed, declined, room),
+                _summary(result),
+                sections.what_breaks(result.findings, result.targets),
+                sections.before_merging(result, room),
+                sections.what_changed(result, room),
+                _left(result, declined, room),
                 section(
                     "## Versions",
-                    " ".join(filter(None, [_needs(result), _proof(builds_compared)])),
-                    lists.targets(result, room),
+                    f"{_needs(result)} {_proof(builds_compared)}".strip(),
+                    sections.checked_against(result.targets, room),
                 ),
                 _FOOTER,
             )
@@ -79,39 +71,8 @@ def body(result: Result, builds_compared: int, declined: frozenset[str], limit: 
     return lists.fitted(render, limit)
 
 
-def before_merging(result: Result, room: Room) -> str:
-    room = room._replace(entries=max(room.entries, _CAUTIONS_KEPT))
+def _summary(result: Result) -> str:
     fixed = [found for found in result.findings if found.fixed]
-    cautions = (
-        (caution, found)
-        for found in fixed
-        if found.status is Status.REVIEW
-        for caution in found.cautions or (f"{found.message} {found.advice}",)
-    )
-    warnings = "\n".join(bullet(prose(text)) for text in result.warnings[: room.entries])
-    return section(
-        "## Read before merging",
-        lists.entries(cautions, room, lines=False, excerpts=True),
-        section("**Steps that git cannot do**", lists.steps(fixed, room)),
-        section("**About this scan**", warnings),
-    )
-
-
-def what_changed(fixed: Sequence[Finding], room: Room) -> list[str]:
-    """Without line numbers: the diff has them, and they would move with every push."""
-    by_rule = lists.group_by(fixed, lambda found: found.rule)
-    listing = partial(lists.entries, room=room, lines=False, excerpts=False)
-    return [
-        section(
-            f"### {rule.title} (`{name}`, {len(by_rule[name]):,})",
-            listing((f"{found.message} {found.advice}", found) for found in by_rule[name]),
-        )
-        for name, rule in RULES.items()
-        if name in by_rule
-    ]
-
-
-def _summary(result: Result, fixed: Sequence[Finding]) -> str:
     review = sum(found.status is Status.REVIEW for found in fixed)
     manual = sum(found.status is Status.MANUAL for found in result.findings)
     sentences = [
@@ -126,27 +87,26 @@ def _summary(result: Result, fixed: Sequence[Finding]) -> str:
     return " ".join(sentences)
 
 
-def _left(unfixed: Sequence[Finding], declined: frozenset[str], room: Room) -> str:
-    by_status = lists.group_by(unfixed, lambda found: found.status)
+def _left(result: Result, declined: frozenset[str], room: Room) -> str:
+    by_status = lists.group_by((f for f in result.findings if not f.fixed), lambda f: f.status)
+    manual, later = by_status[Status.MANUAL], by_status[Status.LATER]
     fixable = by_status[Status.SAFE] + by_status[Status.REVIEW]
     held = [found for found in fixable if found.fingerprint not in declined]
-    refused = len(fixable) - len(held)
-    return section(
-        "## Left for a person",
-        lists.problems(by_status[Status.MANUAL], room),
-        _aside(held, "held back; <code>k8sfix fix</code> applies them", room),
-        _aside(by_status[Status.LATER], "for later, when the cluster is newer", room),
-        f"{counted(refused, 'fix was', 'fixes were')} declined in a closed pull request."
-        if refused
-        else "",
-    )
-
-
-def _aside(findings: Sequence[Finding], why: str, room: Room) -> str:
-    if not findings:
-        return ""
-    summary = f"{counted(len(findings), 'fix', 'fixes')} {why}"
-    return folded(summary, lists.problems(findings, room.halved()))
+    blocks = [
+        lists.problems(manual, room),
+        sections.steps(manual, room, besides=[f for f in result.findings if f.fixed]),
+    ]
+    if held:
+        summary = f"{counted(len(held), 'more fix is', 'more fixes are')} held back"
+        blocks.append(folded(summary, lists.problems(held, room)))
+    if later:
+        summary = (
+            f"{counted(len(later), 'finding')} for later; <code>k8sfix check</code> says where"
+        )
+        blocks.append(folded(summary, lists.in_brief(later, room)))
+    if refused := len(fixable) - len(held):
+        blocks.append(f"{counted(refused, 'fix was', 'fixes were')} declined earlier.")
+    return section("## Left for a person", *blocks)
 
 
 def _needs(result: Result) -> str:

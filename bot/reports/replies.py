@@ -3,8 +3,8 @@
 from bot.explain import Explanation
 from bot.reports import findings_markdown as lists
 from bot.reports.findings_markdown import Room
-from bot.reports.markdown import bullet, counted, fenced, paragraphs, prose, section
-from bot.reports.pull_request import before_merging, what_changed
+from bot.reports.markdown import counted, fenced, paragraphs, prose, section
+from bot.reports.sections import before_merging, what_changed
 from rewriters.findings import Result, Status, code
 
 HELP = """\
@@ -41,12 +41,11 @@ def explanation(explained: Explanation | None, limit: int) -> str:
         return "k8sfix does not know this error. `/k8sfix` checks the repository for all it knows."
 
     def render(room: Room) -> str:
-        elsewhere = "\n".join(bullet(prose(text)) for text in explained.elsewhere)
         return paragraphs(
             explained.page,
             *map(prose, explained.causes),
             section("**In this repository**", lists.problems(explained.findings, room)),
-            section("**Where else to look**", elsewhere),
+            section("**Where else to look**", lists.bullets(explained.elsewhere, room)),
         )
 
     return lists.fitted(render, limit)
@@ -57,10 +56,9 @@ def committed(commit: str, result: Result | None, limit: int) -> str:
     if result is None:
         return f"Added commit {commit}."
     lead = f"Added commit {commit}, with {_fix_count(result)}."
-    fixed = [found for found in result.findings if found.fixed]
     return lists.fitted(
         lambda room: paragraphs(
-            lead, before_merging(result, room), *what_changed(fixed, room), _left(result, room)
+            lead, before_merging(result, room), what_changed(result, room), _left(result, room)
         ),
         limit,
     )

@@ -24,6 +24,12 @@ def kind(request):
 
 
 @pytest.fixture
+def scan_in_process(monkeypatch):
+    """Saves starting Python for each scan, in tests that are about something else."""
+    monkeypatch.setattr("bot.reconcile.job.call_in_child", lambda function, **limits: function())
+
+
+@pytest.fixture
 def install(servers, kind):
     server = servers(kind)
 

@@ -64,7 +64,8 @@ class Installed:
 
     def proposed(self, branch=ALL):
         """The files that the bot's last commit on a branch changes."""
-        return self.text("diff", "--name-only", f"{branch}^", branch).split()
+        tip = self.head(branch)
+        return self.text("diff", "--name-only", f"{tip}^", tip).split()
 
     def everything(self):
         items = self.items()

@@ -16,7 +16,10 @@ from tests.reconcile.fleet import (
     security_policy,
 )
 
-pytestmark = pytest.mark.parametrize("kind", ["github"])
+pytestmark = [
+    pytest.mark.parametrize("kind", ["github"]),
+    pytest.mark.usefixtures("scan_in_process"),
+]
 
 
 @pytest.fixture
@@ -205,7 +208,8 @@ def test_a_dry_run_writes_nothing(site, files):
     assert site.server.writes == []
 
 
-def test_a_failed_scan_closes_nothing(site):
+def test_a_failed_scan_closes_nothing(site, monkeypatch):
+    monkeypatch.undo()  # the limits need the real child process
     site.push({"a.yaml": fixed_role("a")})
     site.settings = site.server.settings(limits={"scan_memory_bytes": 2**20})
     outcome = site.reconcile()

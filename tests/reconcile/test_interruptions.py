@@ -10,7 +10,10 @@ from bot.git import GitError, StaleLease
 from bot.reconcile import State
 from tests.reconcile.fleet import ALL, SETTINGS, fixed_role, role, security_policy
 
-pytestmark = pytest.mark.parametrize("kind", ["github"])
+pytestmark = [
+    pytest.mark.parametrize("kind", ["github"]),
+    pytest.mark.usefixtures("scan_in_process"),
+]
 
 WRITE = r"^(POST|PATCH|PUT) (?!.*(access_tokens|git-upload-pack))"
 

@@ -14,6 +14,8 @@ from tests.reconcile.fleet import (
     security_policy,
 )
 
+pytestmark = pytest.mark.usefixtures("scan_in_process")
+
 
 def test_opened_once_and_rebuilt_only_when_its_fixes_change(install):
     site = install({"a.yaml": role("a"), "README.md": "Hello\n"})
@@ -175,7 +177,8 @@ def test_recreate_from_a_closed_pull_request_forgets_declines_and_edits(install)
     assert site.reconcile().state is State.PROPOSED  # and not declined again
 
 
-def test_commands_on_an_issue(install):
+def test_commands_on_an_issue(install, monkeypatch):
+    monkeypatch.undo()  # scan and explain in the real child process
     site = install({"a.yaml": role("a")})
     issue = site.open_issue()
     for user in ("reader", "stranger"):

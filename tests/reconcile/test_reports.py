@@ -67,7 +67,7 @@ def test_the_body_answers_the_owners_questions_in_order():
     expected = [
         "2 fixes in 2 files",
         "## What breaks",
-        "| Kubernetes 1.25 | now |",
+        "| Kubernetes 1.25 | **now**, on 1.30 |",
         "| Kubernetes 1.32 | on upgrade |",
         "## Read before merging",
         "A value is dropped.",
@@ -76,7 +76,7 @@ def test_the_body_answers_the_owners_questions_in_order():
         "## What changed",
         "## Left for a person",
         "`c.yaml:3`",
-        "`d.yaml:3`",
+        "1 finding for later",
         "needs at least Kubernetes 1.21",
         "7 kustomize builds",
         "Kubernetes 1.30 (from `.k8sfix.yaml`)",
@@ -98,6 +98,20 @@ def test_a_sentence_is_said_once_for_all_its_places():
     body = body_of(*keys)
     assert body.count("is a number.") == 1
     assert all(f"`{n}.yaml`" in body and f"`{n}`" in body for n in range(8000, 8020))
+
+
+def test_fixes_that_differ_in_detail_share_an_entry():
+    body = body_of(
+        finding(advice="Change to `v1`; add a selector; rename `a; b`."),
+        finding(advice="Change to `v1`; add a selector."),
+    )
+    assert "Change to `v1`; add a selector. Where needed, rename `a; b`.\n" in body
+    assert "`app.yaml` (2 times)" in body
+
+
+def test_advice_for_several_problems_is_given_once():
+    manual = [finding(Status.MANUAL, message=f"{kind} is gone.") for kind in ("Alert", "Bucket")]
+    assert body_of(finding(), *manual).count("Replace it.") == 1
 
 
 def test_moved_lines_change_nothing_in_the_text_about_a_fix():

@@ -1,0 +1,99 @@
+"""The parts that a pull request, the issue and replies have in common."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from bot.reports import findings_markdown as lists
+from bot.reports.findings_markdown import Room, group_by
+from bot.reports.markdown import paragraphs, prose, section
+from rewriters.findings import Finding, Result, Status, Target, code
+from rewriters.releases import Product, Release
+from rewriters.rules import RULES
+
+_CAUTIONS_KEPT = 40  # however little room is left for the other sections
+_KINDS_NAMED = 3
+
+
+def what_breaks(findings: Sequence[Finding], targets: Sequence[Target]) -> str:
+    """A table by release, with what is broken already at the top."""
+    by_release = group_by(findings, lambda found: found.breaks_in)
+    unplanned = by_release.pop(None, [])
+    if not by_release:
+        return ""
+
+    def refusing_target(release: Release) -> str:
+        running = (t.version for t in targets if t.product == release.product)
+        newest = max((version for version in running if version >= release.version), default=None)
+        waiting = all(found.status is Status.LATER for found in by_release[release])
+        return str(newest) if newest and not waiting else ""
+
+    def order(release: Release) -> tuple[object, ...]:
+        return not refusing_target(release), list(Product).index(release.product), release.version
+
+    rows = [
+        (str(release), f"**now**, on {now}" if now else "on upgrade", by_release[release])
+        for release in sorted(filter(None, by_release), key=order)
+        for now in [refusing_target(release)]
+    ]
+    rows += [("No set release", "", unplanned)] if unplanned else []
+    table = [["From", "When", "What", "Fixed here", "Left"], ["---", "---", "---", "--:", "--:"]]
+    for release, when, group in rows:
+        fixed = sum(found.fixed for found in group)
+        table.append([release, when, _what(group), f"{fixed:,}", f"{len(group) - fixed:,}"])
+    if not any(found.fixed for found in findings):
+        table = [[*cells[:3], cells[4]] for cells in table]
+    return section("## What breaks", "\n".join(f"| {' | '.join(cells)} |" for cells in table))
+
+
+def _what(findings: Sequence[Finding]) -> str:
+    def name(found: Finding) -> str:
+        kind = found.subject.partition(" ")[0]
+        is_plain = kind.isascii() and kind.isalnum() and len(kind) < 64
+        return f"`{kind}`" if found.rule.endswith("-api") and is_plain else f"`{found.rule}`"
+
+    names = [name for name, _ in Counter(map(name, findings)).most_common()]
+    more = f" and {len(names) - _KINDS_NAMED} more" if len(names) > _KINDS_NAMED else ""
+    return ", ".join(names[:_KINDS_NAMED]) + more
+
+
+def before_merging(result: Result, room: Room) -> str:
+    room = room._replace(entries=max(room.entries, _CAUTIONS_KEPT))
+    fixed = [found for found in result.findings if found.fixed]
+    return section(
+        "## Read before merging",
+        lists.cautions([found for found in fixed if found.status is Status.REVIEW], room),
+        steps(fixed, room),
+        section("**About this scan**", lists.bullets(result.warnings, room)),
+    )
+
+
+def steps(findings: Sequence[Finding], room: Room, besides: Sequence[Finding] = ()) -> str:
+    said = {step for found in besides for step in found.steps}
+    texts = dict.fromkeys(step for found in findings for step in found.steps if step not in said)
+    return section("**Steps that git cannot do**", lists.bullets(list(texts), room))
+
+
+def what_changed(result: Result, room: Room) -> str:
+    by_rule = group_by((found for found in result.findings if found.fixed), lambda f: f.rule)
+    return section(
+        "## What changed",
+        *(
+            section(
+                f"### {rule.title} (`{name}`, {len(by_rule[name]):,})",
+                lists.changes(by_rule[name], room),
+            )
+            for name, rule in RULES.items()
+            if name in by_rule
+        ),
+    )
+
+
+def checked_against(targets: Sequence[Target], room: Room) -> str:
+    items = [
+        f"- {Release(target.product, target.version)}"
+        + (f" for {code(target.paths)}" if target.paths else "")
+        + f" ({prose(target.origin)})"
+        for target in targets[: room.entries]
+    ]
+    lead = "Checked against these targets. If you run others, set `targets` in `.k8sfix.yaml`."
+    return paragraphs(lead, "\n".join(items)) if items else ""
