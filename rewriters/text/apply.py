@@ -9,7 +9,7 @@ from rewriters.text.nodes import BLOCK_SCALAR_STYLES, Node, Source
 from rewriters.text.plan import Plan
 from rewriters.text.reader import YamlError, parse
 from rewriters.text.style import Style
-from rewriters.text.template import parse_template
+from rewriters.text.template import keeps_actions, parse_template
 from rewriters.text.verify import holds_planned_data, keeps_comments
 
 
@@ -28,7 +28,8 @@ def apply(source: Source, edits: Iterable[Edit]) -> Source:
             result = read(source.bom + text)
         except YamlError:
             continue
-        if holds_planned_data(source, plan, result) and keeps_comments(source, plan, result):
+        is_whole = keeps_comments(source, plan, result) and keeps_actions(source, result)
+        if is_whole and holds_planned_data(source, plan, result):
             return result
     raise UneditableError("its layout cannot be edited without changing something else")
 
