@@ -1,11 +1,15 @@
 """Reads an object's fields for a conversion, and refuses what is ill-typed or not known yet."""
 
+import re
 from collections.abc import Iterator, Sequence
 
+from rewriters.apis.conditions import conditions_of
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
 from rewriters.text import Node
 from rewriters.text.nodes import Kind
+
+_VERSION_TEST = re.compile(r"(?i)Capabilities|semverCompare|apiVersion|isStable|\.supports")
 
 
 class UnclearError(NeedsPersonError):
@@ -28,6 +32,25 @@ def is_conditional(node: Node) -> bool:
     return node.source.template is not None and node.source.template.is_conditional(node)
 
 
+def _depends_on_version(node: Node) -> bool:
+    """Whether it is written for some releases only, so that its author has seen to it."""
+    template = node.source.template
+    if not (template and node.parent):
+        return False
+    arms = template.branch_of(node)[len(template.branch_of(node.parent)) :]
+    return any(_VERSION_TEST.search(action.text) for action in conditions_of(arms))
+
+
+def copies_of(node: Node, key: str) -> list[Node]:
+    """The entry under this key or, in a template, that of each arm."""
+    template = node.source.template
+    copies = [child for child in node.children if child.key == key]
+    branches = {template.branch_of(copy) for copy in copies} if template else ()
+    if len(branches) == len(copies) > 1 and not any(map(_depends_on_version, copies)):
+        return copies
+    return [found] if (found := entry(node, key)) else []
+
+
 def entry(node: Node | None, key: str) -> Node | None:
     """The entry under this key, null or not."""
     if node is None:
@@ -36,6 +59,8 @@ def entry(node: Node | None, key: str) -> Node | None:
     copies = sum(child.key == key for child in node.children) if found else 0
     if (copies > 1 and node.source.template) or (not found and is_computed(node)):
         raise computed(node, key)
+    if found and _depends_on_version(found):
+        raise computed(found)
     if copies > 1:
         raise UnclearError(f"The key {code(key)} is repeated. Remove the repeat first.")
     return found
@@ -96,8 +121,9 @@ def mappings_at(node: Node, steps: Sequence[str]) -> Iterator[Node]:
             raise computed(found)
         for item in found.children:
             yield from mappings_at(item, steps[1:])
-    elif child := entry(found, steps[0]):
-        yield from mappings_at(child, steps[1:])
+    else:
+        for child in copies_of(found, steps[0]):
+            yield from mappings_at(child, steps[1:])
 
 
 def anything_at(node: Node, steps: Sequence[str]) -> Iterator[Node]:

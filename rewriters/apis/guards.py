@@ -1,66 +1,72 @@
 """Reports templates that choose their apiVersion as they render, and may choose an old one."""
 
-import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from rewriters.apis import templates
-from rewriters.apis.table import APIS, Api
+from rewriters.apis import choices, sightings, templates
+from rewriters.apis.choices import Choice
+from rewriters.apis.conditions import can_render, is_understood
+from rewriters.apis.table import Api
 from rewriters.apis.upgrades import advice_to_wait, message_for, rule_for
 from rewriters.findings import Status
 from rewriters.fixes import Fix
 from rewriters.repository.file import Object
 from rewriters.repository.workspace import Workspace
 
-_VERSION = re.compile(r"[a-z][a-z0-9.-]*/v\d+(?:(?:alpha|beta)\d+)?\b")
-_CONDITION = re.compile(r"\{\{-?\s*(?:else\s+)?if\b[^}]*\}\}")
-_VALUE = re.compile(r"\.Values((?:\.\w+)+)")
-
 
 def check(workspace: Workspace) -> Iterator[Fix]:
-    for file in workspace.files.values():
-        if not (file.looks_like_kubernetes and file.source and file.source.template):
-            continue
-        choosing = [o for o in file.objects if templates.chooses_version(o, workspace)]
-        choices = {found: _choices(found, workspace) for found in choosing}
-        # Another document of the file may be the other arm.
-        current = {api.kind for apis in choices.values() for api in apis if not api.removed}
-        for found, apis in choices.items():
-            old = [api for api in apis if api.removed]
-            is_guarded = templates.asks_the_cluster(found, workspace)
-            if old and not (is_guarded and (old[0].kind in current or not old[-1].successor)):
-                yield _report(found, old[-1], workspace, is_guarded=is_guarded)
+    choosing = {
+        found: choices.choices_of(found, workspace)
+        for found in workspace.objects
+        if templates.chooses_version(found, workspace)
+    }
+    guarded = {found for found in choosing if choices.asks_the_cluster(found, workspace)}
+    # The other arm of a guard may be another document, or another file of the chart.
+    current: dict[tuple[str | None, str], list[Choice]] = defaultdict(list)
+    for found in guarded:
+        for choice in choosing[found]:
+            if not choice.api.removed:
+                current[workspace.chart_of(found.path), choice.api.kind].append(choice)
+    for found, own in choosing.items():
+        old = sorted((c for c in own if c.api.removed), key=lambda c: c.api.removed or (0, 0))
+        if old and found in guarded:
+            others = current[workspace.chart_of(found.path), old[-1].api.kind]
+            old = [] if _guard_works(old[-1], own, others) else old
+        if old:
+            yield _report(found, old[-1].api, workspace, is_guarded=found in guarded)
+    yield from sightings.check(workspace)
 
 
-def _choices(found: Object, workspace: Workspace) -> list[Api]:
-    """The known versions that it may render, those that last longest last."""
-    texts = [node.value for node in templates.version_nodes(found)]
-    if any("{{" in text for text in texts):
-        texts.append(_CONDITION.sub("", templates.deciding_text(found, workspace)))
-        chart = workspace.chart_of(found.path)
-        values = workspace.files.get(f"{chart}/values.yaml".removeprefix("/"))
-        paths = [path.split(".")[1:] for path in _VALUE.findall("\n".join(texts))]
-        defaults = values.documents if values else []
-        texts += (root.text_at(*path) for root in defaults for path in paths)
-    kinds = {child.value for child in found.node.children if child.key == "kind"}
-    names = _VERSION.findall("\n".join(texts))
-    apis = {APIS[name, kind] for name in names for kind in kinds if (name, kind) in APIS}
-    return sorted(apis, key=lambda api: (api.removed or (99, 0), api.name, api.kind))
+def _guard_works(last: Choice, own: list[Choice], current: list[Choice]) -> bool:
+    """Whether the chart still renders what is served once the last of its old versions is gone."""
+    release = last.api.breaks_in
+    assert release
+    if any(can_render(choice.branch, release) for choice in own if not choice.api.removed):
+        return True
+    steps_aside = not any(
+        can_render(choice.branch, release) and is_understood(choice.branch, release)
+        for choice in own
+    )
+    has_heir = any(can_render(choice.branch, release) for choice in current)
+    return steps_aside and (has_heir or not last.api.successor)
 
 
 def _report(found: Object, api: Api, workspace: Workspace, *, is_guarded: bool) -> Fix:
-    node = templates.version_nodes(found)[0]
+    node = choices.headers(found, "apiVersion")[0]
     target = workspace.targets.of(api.product, found.path)
     final = [api, *api.successors()][-1]
-    status, advice = (
-        Status.MANUAL,
-        f"The template chooses its version from values. Make it render `{final.name}`.",
-    )
-    if not api.successor:
+    status = Status.MANUAL
+    if final.removed and (final is api or (target and final.is_gone_in(target))):
         advice = "The template may still render it, and it has no successor. Remove that branch."
     elif target and not api.is_gone_in(target) and not api.destination(target):
         status, advice = Status.LATER, advice_to_wait(api, target)
     elif is_guarded:
         advice = f"No branch of its `.Capabilities` guard stays served. Add `{final.name}`."
+    else:
+        advice = (
+            "The template takes its version or kind from values or helpers. "
+            f"Make it render `{final.name}`, with the fields of that version."
+        )
     finding = workspace.finding(
         node,
         rule_for(api),

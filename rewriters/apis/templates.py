@@ -1,64 +1,117 @@
-"""Objects in Helm templates: guards on the version, and edits that leave the actions in peace."""
+"""What the rules may take for certain in a Helm template, and edits that leave its actions be."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rewriters.apis import fields
+from rewriters.apis import choices, fields
 from rewriters.findings import code
+from rewriters.repository.charts import calls_in
 from rewriters.repository.file import Form, Object
 from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
-from rewriters.text.edits import Edit, Insert, Remove
-from rewriters.text.plan import taken_parts
+from rewriters.text.actions import Action, Role
+from rewriters.text.edits import Copied, Edit, Insert, Remove, Value
+from rewriters.text.plan import slots_of, taken_parts
 from rewriters.text.template import Template
 
-_ASKS_THE_CLUSTER = re.compile(r"Capabilities|[kK]ube(?:rnetes)?(?:Target)?Version")
-
-
-def version_nodes(found: Object) -> list[Node]:
-    return [child for child in found.node.children if child.key == "apiVersion"]
+_MADE_A_NUMBER = re.compile(r".*\|\s*int(?:64)?|int(?:64)?\s[^|]*")
+_VALUE = re.compile(r"\$?(\.Values(?:\.\w+)+)")
+_VARIABLE = re.compile(r"\$\w+")
+_ENTRY = re.compile(r"[\w./-]:\s")
+_SELECTOR_HELPER = re.compile(r"(?i)(?:match|selector)_?Labels")
 
 
 def chooses_version(found: Object, workspace: Workspace) -> bool:
-    """Whether the template decides the version as it renders."""
-    template = found.node.source.template
-    if template is None:
+    """Whether the template decides the version, or the kind, as it renders."""
+    if found.node.source.template is None:
         return False
-    nodes = version_nodes(found)
-    kinds = {child.value for child in found.node.children if child.key == "kind"}
-    is_computed = any("{{" in node.value for node in nodes) or len(kinds) > 1
-    return len(nodes) > 1 or is_computed or asks_the_cluster(found, workspace)
-
-
-def asks_the_cluster(found: Object, workspace: Workspace) -> bool:
-    return bool(_ASKS_THE_CLUSTER.search(deciding_text(found, workspace)))
-
-
-def deciding_text(found: Object, workspace: Workspace) -> str:
-    """The actions that bear on the version, with the variables and helpers that they use."""
-    template = found.node.source.template
-    assert template
-    nodes = version_nodes(found)
-    arms = (action for node in nodes for pair in template.branch_of(node) for action in pair)
-    text = "\n".join([*(action.text for action in arms), *(node.value for node in nodes)])
-    for variable in set(re.findall(r"\$\w+", text)):
-        assignment = re.compile(rf"{re.escape(variable)}\s*:?=")
-        for action in template.between(0, nodes[-1].start):
-            if assignment.search(action.text):
-                conditions = (a.text for pair in template.branch_at(action.start) for a in pair)
-                text = "\n".join([text, action.text, *conditions])
-    return workspace.helpers.expand(text)[0]
+    return not choices.has_one_header(found) or choices.asks_the_cluster(found, workspace)
 
 
 def steps_for(path: str, workspace: Workspace) -> tuple[str, ...]:
-    if workspace.files[path].form is not Form.CHART_TEMPLATE:
+    is_crd = path.startswith(f"{workspace.chart_of(path)}/crds/".removeprefix("/"))
+    if workspace.files[path].form is not Form.CHART_TEMPLATE and not is_crd:
         return ()
     return (
         "Bump `version` in the `Chart.yaml` of each chart whose templates change, and redeploy its "
         "releases before the cluster is upgraded: Helm cannot upgrade a release whose stored "
         f"manifest names a removed API (the plugin {code('helm mapkubeapis')} mends one).",
     )
+
+
+def is_port_number(port: Node, workspace: Workspace) -> bool:
+    """Whether a computed port is a number with any values that the cluster would accept."""
+    action = _sole_action(port)
+    if action is None:
+        return False
+    if _MADE_A_NUMBER.fullmatch(action.body):
+        return True
+    value = _value_written(port)
+    return bool(value) and value in map(_value_written, _service_ports(port, workspace))
+
+
+def _service_ports(node: Node, workspace: Workspace) -> Iterator[Node]:
+    """The `port` fields, which take no name, that the node's chart always renders."""
+    chart = workspace.chart_of(node.source.path)
+    for found in workspace.objects:
+        template = found.node.source.template
+        if template and found.kind == "Service" and workspace.chart_of(found.path) == chart:
+            ports = fields.anything_at(found.node, ["spec", "ports", "*", "port"])
+            yield from (port for port in ports if not template.branch_of(port))
+
+
+def _sole_action(node: Node) -> Action | None:
+    template = node.source.template
+    actions = template.between(node.start, node.end) if template and not node.style else []
+    return actions[0] if len(actions) == 1 and actions[0].text == node.value else None
+
+
+def _value_written(node: Node) -> str:
+    """Such as `.Values.service.port`, if the node is just that, directly or through a variable."""
+    action, template = _sole_action(node), node.source.template
+    if not (action and template):
+        return ""
+    expression = action.body
+    if len(assignments := template.script.assignments.get(expression, ())) == 1:
+        rebinds = re.compile(rf"{re.escape(expression)}\b")
+        if any(rebinds.search(arm.action.text) for arm in template.branch_of(node)):
+            return ""
+        action = assignments[0]
+        expression = action.body.partition("=")[2].strip()
+    value = _VALUE.fullmatch(expression)
+    branch = template.branch_at(action.start)
+    is_at_root = all(arm.block.actions[0].keyword == "if" for arm in branch)
+    return value[1] if value and (is_at_root or expression.startswith("$")) else ""
+
+
+def helper_fills(node: Node, workspace: Workspace) -> bool:
+    """Whether a helper always writes an entry into this selector or its `matchLabels`."""
+    template = node.source.template
+    holder = node.get("matchLabels") or node
+    if not (template and holder.is_null and template.is_computed(holder)):
+        return False
+    action = template.script.after(holder.key_end)
+    if not (action and action.role is Role.OUTPUT and action.keyword in ("include", "template")):
+        return False
+    name = next(iter(calls_in(action.text)), "")
+    helpers = workspace.helpers.named(name)
+    if not helpers:  # of a library that is not in the repository
+        return bool(_SELECTOR_HELPER.search(name))
+    return all(
+        any(
+            isinstance(piece, str) and len(helper.script.branch_at(at)) == 1 and _has_label(piece)
+            for at, piece in helper.script.pieces(helper.start, helper.end)
+        )
+        or bool(
+            _SELECTOR_HELPER.search(name) and _has_label(workspace.helpers.expand(helper.code)[0])
+        )
+        for helper in helpers
+    )
+
+
+def _has_label(text: str) -> bool:
+    return bool(_ENTRY.search(text.replace("matchLabels:", "")))
 
 
 def fit(edits: list[Edit]) -> list[Edit]:
@@ -69,33 +122,44 @@ def fit(edits: list[Edit]) -> list[Edit]:
 
 
 def _fit(edit: Edit, template: Template) -> Edit:
-    if isinstance(edit, Remove):
-        _require_plain_lines(edit.node, template)
+    if isinstance(edit, Remove) and not template.stands_alone(edit.node):
+        raise fields.computed(edit.node)
     if not isinstance(edit, Insert):
         return edit
-    node, parts = edit.node, [part.node for part in taken_parts(edit.value)]
-    replaces = edit.before in parts or (edit.before is not None and edit.before.is_null)
-    if not replaces and template.has_lines_in(node.key_start, node.end):
-        edit = replace(edit, before=next(_steady_children(edit, template), None), after=None)
-        if edit.before is None:
-            raise fields.computed(node)
-    for part in parts:
-        _require_plain_lines(part, template)
-        if template.branch_of(part) != template.branch_of(edit.before or node):
+    moved = [part.node for part in taken_parts(edit.value)]
+    if not (edit.before and (edit.before in moved or edit.before.key == edit.key)):
+        edit = _placed(edit, template)  # it takes the place of no old entry
+    place = edit.before or edit.node
+    for part in [*moved, *_copied(edit.value)]:
+        if not template.stands_alone(part) or template.branch_of(part) != template.branch_of(place):
             raise fields.computed(part)
+        _require_same_variables(part, place, template)
     return edit
 
 
-def _steady_children(edit: Insert, template: Template) -> Iterator[Node]:
-    """The children in front of which a new line is safe, the one asked for first."""
-    for child in filter(None, [edit.before, *edit.node.children]):
-        if not template.is_conditional(child) and not template.takes_indent_from_action(child):
-            yield child
-
-
-def _require_plain_lines(node: Node, template: Template) -> None:
-    actions = template.between(node.key_start, node.end)
-    if any(not action.is_inline or "indent" in action.text for action in actions) or (
-        not node.is_scalar and any(map(template.is_computed, node.walk())) and not actions
-    ):
+def _placed(edit: Insert, template: Template) -> Insert:
+    node = edit.node
+    if edit.before and template.takes_lines_before(edit.before):
+        return edit
+    if template.takes_lines_after(node):
+        return edit
+    steady = next(filter(template.takes_lines_before, node.children), None)
+    if steady is None or not node.is_mapping:
         raise fields.computed(node)
+    return replace(edit, before=steady, after=None)
+
+
+def _copied(value: Value) -> Iterator[Node]:
+    if isinstance(value, Copied):
+        yield value.node
+    for slot in slots_of(value) or ():
+        yield from _copied(slot.value)
+
+
+def _require_same_variables(part: Node, place: Node, template: Template) -> None:
+    """A variable that is assigned on the way would have another value at the new place, or none."""
+    start, end = sorted((place.key_start, part.key_start))
+    for action in template.between(part.key_start, part.end):
+        for name in _VARIABLE.findall(action.text):
+            if any(start <= a.start < end for a in template.script.assignments.get(name, ())):
+                raise fields.computed(part)

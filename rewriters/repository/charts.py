@@ -3,13 +3,16 @@
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
 
 from rewriters.repository.file import File, Form
+from rewriters.text.actions import Script
+from rewriters.text.reader import LimitError
 
 _VALUES = re.compile(r"(ci/)?([^/]*[-_.])?values([-_.][^/]*)?\.ya?ml")
 _DEFINE = re.compile(r"""\{\{-?\s*define\s+"([^"]+)\"""")
-_CALL = re.compile(r"""\b(?:include|template)\s+"([^"]+)\"""")
-_COMMENT = re.compile(r"/\*(?:[^*]|\*(?!/))*+(?:\*/)?")
+_CALL = re.compile(r"""(?<![\w.$"/-])(?:include|template)\s++(?:"([^"]++)"|[($.])""")
 
 
 def folders_above(path: str) -> Iterator[str]:
@@ -37,22 +40,47 @@ def form_of(path: str, charts: Collection[str]) -> Form:
     return Form.CHART_VALUES if _VALUES.fullmatch(inside) else Form.PLAIN
 
 
+class Helper(NamedTuple):
+    script: Script
+    start: int
+    end: int
+
+    @property
+    def code(self) -> str:
+        """Its text without the comments."""
+        pieces = (piece for _, piece in self.script.pieces(self.start, self.end))
+        return "".join(p if isinstance(p, str) else p.text * (p.keyword != "/*") for p in pieces)
+
+
 class Helpers:
     """The named templates of a chart and its subcharts."""
 
     def __init__(self, files: Iterable[File]) -> None:
-        self._bodies: dict[str, str] = {}
+        self._by_name: dict[str, list[Helper]] = {}
         for file in files:
             if file.form is Form.CHART_TEMPLATE and b"define" in file.data:
-                _, *parts = _DEFINE.split(_COMMENT.sub("", file.data.decode(errors="replace")))
-                for name, body in zip(parts[::2], parts[1::2], strict=True):
-                    self._bodies[name] = self._bodies.get(name, "") + body
+                with suppress(LimitError):
+                    self._add(Script(file.data.decode(errors="replace")))
+
+    def named(self, name: str) -> list[Helper]:
+        return self._by_name.get(name, [])
 
     def expand(self, text: str) -> tuple[str, bool]:
         """The text with that of every helper that it reaches, and whether all were found."""
         texts, seen = [text], set[str]()
         for part in texts:
-            for name in set(_CALL.findall(part)) - seen:
+            for name in sorted(set(calls_in(part)) - seen):
                 seen.add(name)
-                texts.append(self._bodies.get(name, ""))
-        return "\n".join(texts), seen <= self._bodies.keys()
+                texts += (helper.code for helper in self.named(name))
+        return "\n".join(texts), seen <= self._by_name.keys()
+
+    def _add(self, script: Script) -> None:
+        for action in script.actions:
+            if name := _DEFINE.match(action.text):
+                end = script.block_of[action].actions[-1].start
+                self._by_name.setdefault(name[1], []).append(Helper(script, action.end, end))
+
+
+def calls_in(text: str) -> list[str]:
+    """The names of the helpers that it calls, with "" for one whose name is computed."""
+    return _CALL.findall(text)

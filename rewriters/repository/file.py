@@ -11,6 +11,7 @@ from functools import cached_property
 from rewriters import limits
 from rewriters.files import KUSTOMIZATION_NAMES, TEMPLATE_SUFFIXES
 from rewriters.text import Node, Source, YamlError, parse
+from rewriters.text.nodes import end_of
 from rewriters.text.reader import LimitError, parse_embedded
 from rewriters.text.template import parse_template
 
@@ -19,6 +20,8 @@ FLUX_GENERATED_NAMES = ("gotk-components.yaml", "gotk-sync.yaml")
 _API_VERSION_KEY = re.compile(rb"""apiVersion["']?[ \t]*:""")
 _KIND_KEY = re.compile(rb"""kind["']?[ \t]*:""")
 _LFS_POINTER = b"version https://git-lfs."
+_ACTION = re.compile(r"\{[{%]|\{#[\s-]")
+_ALERT_FIELD = re.compile(r"\$(?:labels|value|externalLabels)\b")  # Prometheus fills these in
 _HEADER = re.compile(r"(?:[ \t]*(?:#[^\n]*|---|\r)?\r?\n)*+")
 _GENERATED = re.compile(
     r"DO NOT EDIT|@generated|(?i:auto(matically)?[- ]?generated (by|file|from)|is auto-?generated"
@@ -122,8 +125,7 @@ class File:
             return "is encrypted with SOPS, whose checksum covers the plain fields too: use `sops`"
         if self.name in FLUX_GENERATED_NAMES:
             return "is written by Flux: upgrade Flux or run `flux bootstrap` again"
-        header = _HEADER.match(self.source.masked[:2000]) if self.source else None
-        if header and _GENERATED.search(header[0]):
+        if self.source and _GENERATED.search(_header_of(self.source)):
             return "is marked as generated: change its source and generate it again"
         if self.form is Form.OTHER_TEMPLATE:
             return "is a template outside a Helm chart, so what it renders is not known"
@@ -153,32 +155,50 @@ class File:
             raise YamlError(line, 1, cause) from None
 
     def _parse(self, text: str) -> Source:
-        has_actions = "{{" in text or "{%" in text
+        if self.form is Form.CHART_TEMPLATE:
+            return parse_template(text) if "{{" in text else parse(text)
         if self.form is Form.PLAIN and self.name.endswith(TEMPLATE_SUFFIXES):
             self.form = Form.OTHER_TEMPLATE
-        if self.form in (Form.CHART_TEMPLATE, Form.OTHER_TEMPLATE) and has_actions:
-            return parse_template(text)
-        may_be_template = has_actions and self.form is Form.PLAIN
+        if self.form is Form.CHART_VALUES or not _ACTION.search(text):
+            return parse(text)
+        if self.form is Form.OTHER_TEMPLATE:
+            return parse_template(text, jinja=True)
         try:
             source = parse(text)
+        except LimitError:
+            raise
         except YamlError as error:
-            if not may_be_template or isinstance(error, LimitError):
+            source = parse_template(text, jinja=True)
+            if not _actions_explain(error, source):
                 raise
-            return self._as_template(text, error)
-        # `name: {{ x }}` is valid YAML: a mapping whose key is a mapping.
-        return (
-            self._as_template(text, None) if may_be_template and source.has_complex_key else source
-        )
-
-    def _as_template(self, text: str, error: YamlError | None) -> Source:
-        source = parse_template(text)
-        assert source.template
-        # Braces in a string, as in an alert's text, do not excuse a real syntax error.
-        only_inline = all(action.is_inline for action in source.template.actions)
-        if error and source.template.headers_only and only_inline:
-            raise error
+        else:
+            # `name: {{ x }}` is valid YAML: a mapping whose key is a mapping.
+            if not source.has_complex_key:
+                return source
+            source = parse_template(text, jinja=True)
         self.form = Form.OTHER_TEMPLATE
         return source
+
+
+def _header_of(source: Source) -> str:
+    """The comments at the top, be they YAML's or a template's."""
+    if source.template and source.documents:
+        return source.text[: min(source.documents[0].start, 2000)]
+    return source.text[: end_of(_HEADER, source.text[:2000], 0)]
+
+
+def _actions_explain(error: YamlError, source: Source) -> bool:
+    """Braces in a string, as in an alert's text, do not excuse a real syntax error."""
+    template = source.template
+    assert template
+    actions = template.script.actions
+    if not template.holes:
+        return not all(_ALERT_FIELD.search(action.text) for action in actions)
+    # The parser stumbles on an action's own line, or on the next if it took the action for a key.
+    near = (a for a in actions if 0 <= error.line - source.place(a.start)[0] <= 1)
+    return any(a not in template.inline for a in near) or any(
+        source.text.endswith(": ", 0, a.start) and not _ALERT_FIELD.search(a.text) for a in actions
+    )
 
 
 def object_nodes(node: Node) -> Iterator[Node]:

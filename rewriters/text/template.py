@@ -1,234 +1,232 @@
-"""Reads a Go or Jinja template as YAML by masking its actions.
-
-The mask is as long as the text, so spans hold for both. An action on a line of its own becomes
-blanks, and one inside a line becomes letters. `Template` then says what the mask hides.
-"""
+"""Reads a Go or Jinja template as YAML, and says what about its nodes is certain."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from enum import Enum, auto
-from typing import NamedTuple
+from itertools import pairwise
 
-from rewriters import limits
-from rewriters.text.nodes import BOM, Node, Source
+from rewriters.text.actions import Action, Block, Branch, Role, Script
+from rewriters.text.layout import head_of, line_start, span_of
+from rewriters.text.masking import SEPARATOR, Mask, mask
+from rewriters.text.nodes import BLOCK_SCALAR_STYLES, BOM, Node, Source
 from rewriters.text.reader import LimitError, YamlError, read
+from rewriters.text.salvage import Hole, salvage
 
-_OPENING = re.compile(r"\{\{|\{%|\{#(?=[\s-])")
-_GO_ACTION = re.compile(
-    r"""\{\{-?\s*/\*.*?\*/\s*-?\}\}"""
-    r"""|\{\{(?:"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|[^}]|\}(?!\}))*+\}\}""",
-    re.DOTALL,
-)
-_JINJA_ACTION = re.compile(r"\{%.*?%\}|\{#.*?#\}", re.DOTALL)
-_KEYWORD = re.compile(r"\{[{%]-?\s*(\w+\b|/\*|\$\w*\s*:?=)")
-_INDENT = re.compile(r"\b(n?)indent\s+(\d{1,3})\b")
-_HEADER_LINE = re.compile(r"""---|["']?(apiVersion|kind)["']?[ \t]*:""")
-_NOT_LINE_END = re.compile(r"[^\r\n]")
-_LETTER = "x"
+_CONFLICT_MARKER = re.compile(r"^<{7}(?!\S)", re.MULTILINE)
+_BLANKS = re.compile(r"\s*")
 
 
-class Role(Enum):
-    OPEN = auto()  # if, range, with
-    ELSE = auto()
-    END = auto()
-    SILENT = auto()  # a comment or an assignment
-    OUTPUT = auto()
-
-
-class Action(NamedTuple):
-    start: int
-    end: int
-    text: str
-    role: Role
-    is_inline: bool  # part of a key or value, as opposed to lines of its own
-
-
-# The arms that enclose a place, outermost first: each block's opening action and its arm's.
-Branch = tuple[tuple[Action, Action], ...]
-
-
-class Template:
-    def __init__(self, source: Source, actions: list[Action], *, headers_only: bool) -> None:
-        self.source = source
-        self.actions = actions
-        self.headers_only = headers_only  # nothing but `apiVersion` and `kind` could be read
-        self._starts = [action.start for action in actions]
-        self._branches = list(_branches(actions))
-        self._open: set[Node] = set()
-        for action in actions:
-            if action.role is Role.OUTPUT and not action.is_inline:
-                self._open.update(self._receivers(action))
-        for document in source.documents:
-            self._unmask(document)
-
-    def between(self, start: int, end: int) -> list[Action]:
-        return self.actions[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
-
-    def branch_of(self, node: Node) -> Branch:
-        return self.branch_at(node.key_start)
-
-    def branch_at(self, offset: int) -> Branch:
-        return self._branches[bisect_left(self._starts, offset)]
-
-    def has_lines_in(self, start: int, end: int) -> bool:
-        """Whether an action stands on a line of its own in this span."""
-        return not all(action.is_inline for action in self.between(start, end))
-
-    def takes_indent_from_action(self, node: Node) -> bool:
-        """`-}}` eats the next line's indentation, which leaves it at the action's own column."""
-        index = bisect_left(self._starts, node.key_start) - 1
-        if index < 0 or not (action := self.actions[index]).text.endswith("-}}"):
-            return False
-        is_next = not self.source.text[action.end : node.key_start].strip()
-        return is_next and self.source.place(action.start)[1] != node.column
-
-    def is_conditional(self, node: Node) -> bool:
-        """Whether the node's parent can be rendered without it."""
-        if node.parent is None:
-            return False
-        outer = node.parent.children[0] if node.parent.parent is None else node.parent
-        return self.branch_of(node) != self.branch_of(outer)
-
-    def is_computed(self, node: Node) -> bool:
-        """Whether an action writes all or part of this scalar, or more entries into this node."""
-        is_written = node.is_scalar and any(a.is_inline for a in self.between(node.start, node.end))
-        return is_written or self.headers_only or node in self._open
-
-    def _receivers(self, action: Action) -> Iterator[Node]:
-        """The nodes that a line such as `{{ toYaml . | indent 4 }}` may write into."""
-        documents = self.source.documents
-        index = bisect_right(documents, action.start, key=lambda node: node.start) - 1
-        if index < 0 or "\n---" in self.source.masked[documents[index].end : action.start]:
-            return
-        column = self._column(action)
-        node = documents[index]
-        while node.is_block_collection:
-            own = (node.children[0] if node.is_mapping else node).column - 1
-            index = bisect_right(node.children, action.start, key=lambda child: child.key_start)
-            last = node.children[max(index - 1, 0)]
-            if column is None or column <= own or not index:
-                yield node
-                # A list may stand at the column of its key.
-                if column is not None and not (last.is_sequence or last.is_null):
-                    return
-            node = last
-        if column is None or node.is_null or node.style in ("|", ">"):
-            yield node
-
-    def _column(self, action: Action) -> int | None:
-        if indent := _INDENT.search(action.text):
-            return int(indent[2])
-        # A helper may hold its own indentation, and `{{-` joins the line before.
-        return None
-
-    def _unmask(self, document: Node) -> None:
-        """Show keys and values as they are written, in place of the mask's letters."""
-        text, masked = self.source.text, self.source.masked
-        for node in document.walk():
-            if (
-                node.parent
-                and text[node.key_start : node.key_end] != (masked[node.key_start : node.key_end])
-            ):
-                node.key = text[node.key_start : node.key_end]
-                self._open.add(node.parent)
-            if node.is_scalar and text[node.start : node.end] != masked[node.start : node.end]:
-                written = text[node.content_start : node.end]
-                node.value = written[1:-1] if node.style in ("'", '"') else written
-
-
-def parse_template(text: str) -> Source:
+def parse_template(text: str, *, jinja: bool = False) -> Source:
     bom = BOM if text.startswith(BOM) else ""
     text = text.removeprefix(BOM)
-    actions, masked = _mask(text)
+    script = Script(text, jinja=jinja)
+    masked, holes = mask(script), list[Hole]()
     try:
-        source, headers_only = read(Source(text, masked, bom=bom)), False
+        source = read(Source(text, masked.text, bom=bom))
     except LimitError:
         raise
     except YamlError:
-        # Branches that are valid YAML only one at a time still show what the object is.
-        source, headers_only = read(Source(text, _keep_headers(masked), bom=bom)), True
-    source.template = Template(source, actions, headers_only=headers_only)
+        salvaged, holes = salvage(masked.text)
+        is_excused = any(
+            script.has_actions_in(hole.start, hole.end) or script.branch_at(hole.start)
+            for hole in holes
+        )
+        if not is_excused or _CONFLICT_MARKER.search(text):
+            raise
+        source = read(Source(text, salvaged, bom=bom))
+    source.template = Template(source, script, masked, holes)
     return source
 
 
-def _find_actions(text: str) -> Iterator[re.Match[str]]:
-    position = 0
-    unclosed = set()  # searching again for an end that is not there would take quadratic time
-    while opening := _OPENING.search(text, position):
-        pattern = _GO_ACTION if opening[0] == "{{" else _JINJA_ACTION
-        match = None if opening[0] in unclosed else pattern.match(text, opening.start())
-        if match:
-            yield match
-        else:
-            unclosed.add(opening[0])
-        position = (match or opening).end()
-
-
-def _mask(text: str) -> tuple[list[Action], str]:
-    matches = list(_find_actions(text))
-    gaps = [
-        text[start:end]
-        for start, end in zip(
-            [0, *(match.end() for match in matches)],
-            [*(match.start() for match in matches), len(text)],
-            strict=True,
+class Template:
+    def __init__(self, source: Source, script: Script, masked: Mask, holes: list[Hole]) -> None:
+        self.source, self.script, self.holes, self.inline = source, script, holes, masked.inline
+        self.between, self.branch_at = script.between, script.branch_at
+        self._separators = [match.start() for match in SEPARATOR.finditer(source.masked)]
+        # Where lines may appear that the mask does not show, and at which column.
+        writes = sorted(
+            [*self._writes(masked), *((hole.start, hole.column) for hole in holes)],
+            key=lambda write: write[0],
         )
-    ]
-    opens_line = _line_edges([gap.rpartition("\n")[1:] for gap in gaps[:-1]])
-    closes_line = _line_edges([gap.partition("\n")[1::-1] for gap in gaps[:0:-1]])[::-1]
-    actions, pieces = [], [gaps[0]]
-    for match, gap, opens, closes in zip(matches, gaps[1:], opens_line, closes_line, strict=True):
-        role = _role(match[0])
-        indent = _INDENT.search(match[0])
-        is_blank = closes and (opens or role is Role.SILENT or bool(indent and indent[1]))
-        actions.append(Action(match.start(), match.end(), match[0], role, not is_blank))
-        first, newline, rest = match[0].partition("\n")
-        letters = _NOT_LINE_END.sub(" " if is_blank else _LETTER, first)
-        pieces += [letters, newline, _NOT_LINE_END.sub(" ", rest), gap]
-    return actions, "".join(pieces)
+        self._unplaced = [offset for offset, column in writes if column is None]
+        wide = (action.start for action in script.actions if action not in self.inline)
+        self._wide = sorted([*wide, *(hole.start for hole in holes)])
+        self._open = {node for write in writes for node in self._receivers(*write)}
+        self._left_blocks: set[tuple[Block, int]] = set()
+        for node in (node for document in source.documents for node in document.walk()):
+            self._unmask(node)
+            self._open.update(self._opened_by_context(node))
+
+    @property
+    def headers_only(self) -> bool:
+        return bool(self.holes)
+
+    def branch_of(self, node: Node) -> Branch:
+        is_item = node.parent and node.parent.is_sequence and node.parent.is_block_collection
+        return self.branch_at(head_of(node) if is_item else node.key_start)
+
+    def is_conditional(self, node: Node) -> bool:
+        """Whether the node's parent can be rendered without it."""
+        return node.parent is not None and self.branch_of(node) != self.branch_of(node.parent)
+
+    def is_computed(self, node: Node) -> bool:
+        """Whether an action writes all or part of this scalar, or more entries into this node."""
+        start = node.key_end if node.parent and node.parent.is_mapping else node.start
+        return node in self._open or (
+            node.is_scalar and self.script.has_actions_in(start, node.end)
+        )
+
+    def has_lines_in(self, start: int, end: int) -> bool:
+        """Whether the span holds an action, or unread text, that reaches beyond one value."""
+        return _has_any(self._wide, start, end)
+
+    def may_be_parted(self, first: Node, second: Node) -> bool:
+        """Whether lines of unknown depth, which may begin another mapping, stand between them."""
+        return _has_any(self._unplaced, first.key_start, second.key_start)
+
+    def stands_alone(self, node: Node) -> bool:
+        """Whether its lines can move or go without any effect on the others."""
+        start, end = span_of(node)
+        if self.has_lines_in(start, end) or not self._open.isdisjoint(node.walk()):
+            return False
+        return not self._is_drawn_up(start) and not any(map(self._trims, self.between(start, end)))
+
+    def takes_lines_before(self, node: Node) -> bool:
+        """Whether new lines in front of it render at its column whenever its parent does."""
+        start = span_of(node)[0]
+        is_steady = not self.is_conditional(node) and not self.has_lines_in(start, node.key_end)
+        return is_steady and not self._is_drawn_up(start)
+
+    def takes_lines_after(self, node: Node) -> bool:
+        """The same for new lines behind the last child of this collection."""
+        start, end = span_of(node) if node.parent else (node.start, node.end)
+        last = self.script.before(end)
+        is_trimmed = last and last.start >= start and self._trims(last)
+        is_open = not self._open.isdisjoint(node.walk())
+        return not (is_trimmed or is_open or self.has_lines_in(start, end))
+
+    def _trims(self, action: Action) -> bool:
+        """Whether it eats blanks that YAML needs: the one after a colon, or a line break."""
+        text = self.source.text
+        return (action.trims_before and text[action.start - 2 : action.start] == ": ") or (
+            action.trims_after and "\n" in _blanks_at(text, action.end)
+        )
+
+    def _is_drawn_up(self, offset: int) -> bool:
+        """`-}}` eats the next line's indentation, which leaves it where the action begins."""
+        text = self.source.text
+        first = own = offset + len(_blanks_at(text, offset))
+        while (action := self.script.before(first)) and action.trims_after:
+            if action.end + len(_blanks_at(text, action.end)) != first:
+                break
+            first = action.start
+        return self.source.place(first)[1] != self.source.place(own)[1]
+
+    def _writes(self, masked: Mask) -> Iterator[tuple[int, int | None]]:
+        text, previous_end = self.source.text, 0
+        for action in self.script.actions:
+            gap, previous_end = text[previous_end : action.start], action.end
+            if action in masked.blanked:
+                if action.role is Role.OUTPUT:
+                    yield action.start, action.indentation
+            elif "\n" in gap and not gap[line_start(gap, len(gap)) :].strip():
+                # The letters stand further left than what follows them will.
+                if action.indents or (action.is_control and _blanks_at(text, action.end)):
+                    yield action.start, None
+            elif action.indents and action.indentation is not None:
+                yield action.start, action.indentation
+
+    def _receivers(self, offset: int, column: int | None) -> Iterator[Node]:
+        """The nodes that lines written at this place, as by `toYaml | indent 4`, may join."""
+        documents = self.source.documents
+        index = bisect_right(documents, offset, key=lambda node: node.start) - 1
+        if index < 0 or _has_any(self._separators, documents[index].end, offset):
+            return
+        node = documents[index]
+        while node.is_block_collection:
+            own = self.source.place(head_of(node.children[0]))[1] - 1
+            count = bisect_left(node.children, offset, key=head_of)
+            last = node.children[max(count - 1, 0)]
+            if column is None or column <= own or not count:
+                yield node
+                # A list may stand at the column of its key.
+                if not count or (column is not None and not (last.is_sequence or last.is_null)):
+                    return
+            node = last
+        if column is None or node.is_null or node.style in BLOCK_SCALAR_STYLES:
+            if node.parent and node.parent.parent is None and node.key in ("apiVersion", "kind"):
+                return
+            yield node
+
+    def _opened_by_context(self, node: Node) -> Iterator[Node]:
+        branch = self.branch_of(node)
+        # Whoever calls a named template may add to its output, or merge it with something else.
+        if branch and branch[0].action.keyword == "define" and not node.is_scalar:
+            yield node
+        if not (node.parent and node.parent.parent and node.parent.is_block_collection):
+            return
+        # If the parent's arm ends before this child, the child joins something else without it.
+        column = self.source.place(head_of(node))[1] - 1
+        for arm in set(self.branch_of(node.parent)) - set(branch):
+            if (arm.block, column) not in self._left_blocks:
+                self._left_blocks.add((arm.block, column))
+                yield from self._foster_parents(node.parent, arm.block, column)
+
+    def _foster_parents(self, parent: Node, block: Block, column: int) -> Iterator[Node]:
+        is_bare = parent.children[0].key_start > block.actions[-1].start
+        always_renders = any(action.body == "else" for action in block.actions)
+        for action in block.actions[always_renders:]:
+            for other in self._receivers(action.start, column):
+                is_twin = is_bare and other.is_null and other.key == parent.key
+                if other is not parent and not is_twin:
+                    yield other
+
+    def _unmask(self, node: Node) -> None:
+        """Show keys and values as they are written, in place of the mask's letters."""
+        text, has_actions_in = self.source.text, self.script.has_actions_in
+        if node.parent and has_actions_in(node.key_start, node.key_end):
+            node.key = text[node.key_start : node.key_end]
+            self._open.add(node.parent)
+        if node.target and node.is_scalar:
+            node.value = node.target.value
+            self._open.update([node] if self.is_computed(node.target) else [])
+        elif node.is_scalar and has_actions_in(node.start, node.end):
+            written = text[node.content_start : node.end]
+            node.value = written[1:-1] if node.style in ("'", '"') else written
 
 
-def _line_edges(neighbours: list[tuple[str, ...]]) -> list[bool]:
-    """For each action, whether only blanks and actions lie between it and its line's edge."""
-    result, at_edge = [], True
-    for newline, text in neighbours:
-        at_edge = (at_edge or bool(newline)) and not text.strip()
-        result.append(at_edge)
-    return result
+def rendered_together(entries: list[Node]) -> list[list[Node]]:
+    """Copies of one key, in groups whose last is rendered whenever any of the others is."""
+    template = entries[0].source.template
+    if template is None or len(entries) == 1:
+        return [entries]
+    groups = [[entries[-1]]]
+    by_branch = {template.branch_of(entries[-1]): groups[0]}
+    for later, entry in pairwise(reversed(entries)):
+        if template.may_be_parted(entry, later):
+            by_branch.clear()
+        branch = template.branch_of(entry)
+        outer = (branch[:depth] for depth in range(len(branch) + 1))
+        group = next((by_branch[known] for known in outer if known in by_branch), None)
+        if group is None:
+            groups.append(group := by_branch.setdefault(branch, []))
+        group.append(entry)
+    return [group[::-1] for group in reversed(groups)]
 
 
-def _role(action: str) -> Role:
-    match = _KEYWORD.match(action)
-    word = match[1] if match else ""
-    if word in ("if", "range", "with", "define", "block", "for", "macro"):
-        return Role.OPEN
-    if word in ("else", "elif"):
-        return Role.ELSE
-    if word in ("end", "endif", "endfor", "endwith", "endblock", "endmacro"):
-        return Role.END
-    is_silent = word in ("/*", "fail") or word.endswith("=") or action[1] != "{"
-    return Role.SILENT if is_silent else Role.OUTPUT
+def keeps_actions(old: Source, new: Source) -> bool:
+    """Whether the actions that steer more than one value are all still there, in their order."""
+
+    def steering(template: Template | None) -> list[str]:
+        actions = template.script.actions if template else ()
+        return [action.text for action in actions if template and action not in template.inline]
+
+    return steering(old.template) == steering(new.template)
 
 
-def _branches(actions: list[Action]) -> Iterator[Branch]:
-    """The branch before the first action, and after each."""
-    branch: Branch = ()
-    yield branch
-    for action in actions:
-        if action.role is Role.OPEN:
-            branch = (*branch, (action, action))
-            if len(branch) > limits.NESTING:
-                cause = f"its template blocks nest deeper than the limit of {limits.NESTING} levels"
-                raise LimitError(1, 1, cause)
-        elif action.role is Role.ELSE and branch:
-            branch = (*branch[:-1], (branch[-1][0], action))
-        elif action.role is Role.END:
-            branch = branch[:-1]
-        yield branch
+def _has_any(offsets: list[int], start: int, end: int) -> bool:
+    return bisect_left(offsets, start) < bisect_left(offsets, end)
 
 
-def _keep_headers(masked: str) -> str:
-    lines = masked.split("\n")
-    kept = (line if _HEADER_LINE.match(line) else _NOT_LINE_END.sub(" ", line) for line in lines)
-    return "\n".join(kept)
+def _blanks_at(text: str, offset: int) -> str:
+    return next(_BLANKS.finditer(text, offset))[0]
