@@ -19,6 +19,7 @@ from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
 from rewriters.text.edits import Edit, Insert, Moved, Remove
 from rewriters.text.nodes import MERGE_KEY
+from rewriters.text.template import rendered_together
 
 _MOST_EXCERPTS = 10
 _METADATA_MAPS = ("metadata.labels", "metadata.annotations")
@@ -31,7 +32,7 @@ def check(workspace: Workspace) -> Iterator[Fix]:
         if dropped and not dropped.isdisjoint(mapping.lineage()):
             continue
         by_key = same_keys(mapping)
-        repeated = [e for e in by_key.values() if len(e) > 1 and _render_together(e)]
+        repeated = [c for e in by_key.values() if e[1:] for c in rendered_together(e) if c[1:]]
         if mapping.parent is None and _are_two_objects(repeated):
             yield _missing_separator(workspace, by_key["kind"][1])
             continue
@@ -39,13 +40,6 @@ def check(workspace: Workspace) -> Iterator[Fix]:
             fix = _fix(workspace, entries, reading, has_merge=MERGE_KEY in by_key)
             dropped.update(edit.node for edit in fix.edits if isinstance(edit, Remove))
             yield fix
-
-
-def _render_together(entries: list[Node]) -> bool:
-    """In a template, a line of actions between the copies may keep them apart."""
-    template = entries[0].source.template
-    start, end = entries[0].key_start, entries[-1].key_start
-    return template is None or not (template.headers_only or template.has_lines_in(start, end))
 
 
 def _are_two_objects(repeated: list[list[Node]]) -> bool:
@@ -83,7 +77,11 @@ def _fix(workspace: Workspace, entries: list[Node], reading: Reading, *, has_mer
             return Fix.of(second, finding(Status.SAFE, advice=advice), _join_merges(entries))
         values = {entry: json.dumps(entry.data(), sort_keys=True) for entry in entries}
         are_equal = len(set(values.values())) == 1
-        winner = first if are_equal and not has_merge else _winner(entries, reading, are_equal)
+        # Across a merge or a template's action, equal copies may still not be interchangeable.
+        template = first.source.template
+        has_actions = template and template.between(first.key_start, entries[-1].end)
+        is_any_right = are_equal and not has_merge and not has_actions
+        winner = first if is_any_right else _winner(entries, reading, are_equal)
         losers = [entry for entry in entries if entry is not winner]
         _refuse_if_needed(losers)
     except NeedsPersonError as obstacle:
@@ -97,7 +95,7 @@ def _fix(workspace: Workspace, entries: list[Node], reading: Reading, *, has_mer
     review = finding(
         Status.REVIEW,
         advice=f"Keep the {which}.",
-        cautions=(f"The copies of {code(first.path())} differ. The one dropped had no effect.",),
+        cautions=(f"The copies of {code(first.path())} differ. The dropped value had no effect.",),
         excerpt="\n".join(loser.excerpt() for loser in different[:_MOST_EXCERPTS]),
     )
     return Fix.of(second, review, edits)
@@ -127,8 +125,8 @@ def _refuse_if_needed(losers: list[Node]) -> None:
                 f"The copy that loses holds the anchor {code(f'&{node.anchor}')}, which is still "
                 "in use. Move the anchor, then delete that copy."
             )
-        if source.template and not node.is_scalar and source.template.is_computed(node):
-            raise NeedsPersonError("The template adds to one copy. Delete the one that loses.")
+    if source.template and not all(map(source.template.stands_alone, losers)):
+        raise NeedsPersonError("The template adds to one copy. Delete the one that loses.")
 
 
 def _join_merges(entries: list[Node]) -> list[Edit]:
