@@ -166,7 +166,7 @@ def _preserves_unknown_fields(match: re.Match[str]) -> Clue:
         "until a manifest says `false`, and until then refuses a schema with defaults.",
         ("crd-preserve-unknown-fields", "crd-defaults", "kubernetes-api"),
         kind="CustomResourceDefinition",
-        name=_object_name(match),
+        word=_object_name(match),  # no overlay renames a CRD
         elsewhere="The value may be only in the live CRD. Wherever its manifest comes from, "
         "add `spec.preserveUnknownFields: false` to it, for instance with a patch.",
     )

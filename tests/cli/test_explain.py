@@ -14,7 +14,7 @@ from rewriters.options import Options
 from rewriters.rules import RULES
 from tests.support.apiserver import api_server
 from tests.support.programs import require
-from tests.support.trees import CASES, NEW_ROLE, OLD_ROLE, as_bytes
+from tests.support.trees import CASES, NEW_ROLE, OLD_ROLE, as_bytes, read_tree
 
 INCIDENTS = json.loads((CASES / "incidents" / "index.json").read_text())
 
@@ -154,6 +154,13 @@ def test_the_object_that_the_error_names_is_picked_out():
     error = 'no matches for kind "ClusterRole" in version "rbac.authorization.k8s.io/v1beta1"'
     assert places(f"ClusterRole/writer dry-run failed: {error}", files) == [("all.yaml", 7)]
     assert len(places(f"ClusterRole/prod-writer dry-run failed: {error}", files)) == 2
+
+
+def test_another_crd_is_not_blamed():
+    error = INCIDENTS["crd-preserve-unknown-fields"]["error"]
+    files = read_tree(CASES / "incidents" / "crd-preserve-unknown-fields" / "input")
+    assert places(error, files)
+    assert not places(error.replace("indexes.search", "shards.search"), files)
 
 
 def test_ignored_paths_and_rules_are_searched_too(k8sfix, tree, monkeypatch):
