@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -69,7 +70,9 @@ def _locate(location: str, settings: Settings) -> tuple[Forge, Repository]:
     if not settings.serves(name):
         raise K8sfixError(f"{name} is left out by allowed_owners, include or exclude")
     forge = connect(forge_name, settings)
-    return forge, forge.repository(name)
+    repo = forge.repository(name)
+    # Sweeps pass over forks, but one that is named was surely meant.
+    return forge, replace(repo, skip_reason="") if repo.skip_reason == "fork" else repo
 
 
 def _report(outcome: Outcome, forge: Forge, *, dry_run: bool, diff: bool) -> Iterator[str]:

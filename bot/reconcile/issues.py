@@ -1,7 +1,7 @@
 """k8sfix's two issues: what needs a person, and an invalid `.k8sfix.yaml`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bot.forges.model import Issue, State
 from bot.reconcile.history import History, make_void, marker_of
@@ -9,7 +9,7 @@ from bot.reconcile.job import Job, own_comment
 from bot.reports import notices
 from bot.reports.markers import Kind, Marker, digest, read_marker
 from bot.repository_settings import RepositorySettings, SettingsError
-from rewriters.findings import Result, Status
+from rewriters.findings import Finding, Result, Status
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Issues:
 
         It is opened only for a finding that no pull request shows and nobody has dismissed.
         """
+        if own.safe_only:
+            result = replace(result, findings=tuple(map(_left_to_a_person, result.findings)))
         manual = [found for found in result.findings if found.status is Status.MANUAL]
         issue = self._open_issue(Kind.MANUAL)
         if issue and not own.issue:
@@ -83,3 +85,9 @@ class Issues:
     def _close(self, issue: Issue, note: str) -> str:
         make_void(self.job.forge, self.job.repo, issue, closing_note=note)
         return ""
+
+
+def _left_to_a_person(found: Finding) -> Finding:
+    if found.status is not Status.REVIEW:
+        return found
+    return replace(found, status=Status.MANUAL, advice=" ".join([found.advice, *found.cautions]))

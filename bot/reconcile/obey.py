@@ -4,6 +4,7 @@ from functools import partial
 
 from bot import git
 from bot.explain import explain
+from bot.forges.errors import Duplicate
 from bot.forges.events import Commented
 from bot.forges.model import PullRequest, Repository
 from bot.forges.protocol import Forge
@@ -54,7 +55,7 @@ def carry_out(
         answer = _answer(forge, repo, settings, event, command)
     except SettingsError as error:
         answer = replies.invalid_settings(str(error))
-    except (ScanError, git.TooLarge) as error:
+    except (ScanError, git.TooLarge, git.MissingRef, Duplicate) as error:
         answer = replies.failure(str(error))
     text = answer if isinstance(answer, str) else _describe(answer)
     forge.create_comment(repo, event.thread, Marker(Kind.REPLY, key).on(text))

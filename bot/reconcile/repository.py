@@ -49,7 +49,8 @@ def reconcile(
     """Safe to repeat at any point, provided that one repository has one job at a time.
 
     With the `stamp` of the last outcome, an unchanged repository is not fetched. `may_open` is
-    asked before each new pull request or issue. `adjust` lays flags over the repository's options.
+    asked, with the urgency, before each new pull request or issue of findings. `adjust` lays
+    flags over the repository's options.
     """
     request = _Request(forge, repo, settings, dry_run, may_open, adjust, recreate)
     for _ in range(_LOOKS - 1):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from bot.reports.markdown import bullet, counted, fenced, folded, place, prose
+from bot.reports.markdown import bullet, counted, fenced, folded, listed, place, prose
 from rewriters.findings import Finding, code
 
 K = TypeVar("K", bound=Hashable)
@@ -14,6 +14,11 @@ V = TypeVar("V")
 _CODE_SPAN = re.compile(r"`[^`]+`")
 _CLAUSE_END = re.compile(r"; (?=[^`]*(?:`[^`]*`[^`]*)*$)")  # outside code spans
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z][^`]*(?:`[^`]*`[^`]*)*$)")
+_NAME_AND_VERB = re.compile(
+    r"(?P<before>(?:`[^`]+` )?)(?P<name>[A-Z]\w+) (?P<verb>is|was)(?P<after> .*)"
+)
+_PLURALS = {"is": "are", "was": "were"}
+_VALUES_NAMED = 3
 _UNFOLDED_PLACES = 3
 _EXCERPT_LINES = 20
 _EXCERPT_CHARACTERS = 1200
@@ -55,11 +60,7 @@ def problems(findings: Sequence[Finding], room: Room) -> str:
     """What is wrong and what to do, by line."""
     said = [(f"{found.message}\n{found.advice}", found) for found in findings]
     entries = _entries(said, lambda found: place(found.path, found.line), in_detail=True)
-    listed = []
-    for (advice, _), alike in group_by(entries, lambda e: (e.advice, e.excerpt)).items():
-        again = "The same holds here." if advice else ""
-        listed += [alike[0], *(entry._replace(advice=again, excerpt="") for entry in alike[1:])]
-    return _render(listed, room)
+    return _render(_with_advice_once(entries), room)
 
 
 def cautions(findings: Sequence[Finding], room: Room) -> str:
@@ -73,7 +74,7 @@ def cautions(findings: Sequence[Finding], room: Room) -> str:
 def changes(fixed: Sequence[Finding], room: Room) -> str:
     """Without line numbers: the diff has them, and they would move with every push."""
     said = []
-    for alike in group_by(fixed, lambda f: _shape(f"{f.message} {_clauses(f)[0]}")).values():
+    for alike in group_by(fixed, _sort_of_change).values():
         uses = Counter(clause for found in alike for clause in _clauses(found)[1:])
         always = [clause for clause, count in uses.items() if count >= len(alike)]
         sometimes = "; ".join(clause for clause in uses if clause not in always)
@@ -81,7 +82,8 @@ def changes(fixed: Sequence[Finding], room: Room) -> str:
             advice = "; ".join([_clauses(found)[0], *always]) + "."
             advice += f" Where needed, {sometimes}." if sometimes else ""
             said.append((f"{found.message}\n{advice}", found))
-    return _render(_entries(said, lambda found: place(found.path), in_detail=False), room)
+    entries = _entries(said, lambda found: place(found.path), in_detail=False)
+    return _render(_with_advice_once(entries), room)
 
 
 def in_brief(findings: Sequence[Finding], room: Room) -> str:
@@ -97,6 +99,12 @@ def bullets(texts: Sequence[str], room: Room) -> str:
 
 def _clauses(found: Finding) -> list[str]:
     return _CLAUSE_END.split(found.advice.removesuffix("."))
+
+
+def _sort_of_change(found: Finding) -> tuple[str, str]:
+    """Kinds that make the same move share the list of what else it can take."""
+    kind = found.subject.partition(" ")[0]
+    return _shape(found.message.replace(f" {kind} ", " ")), _clauses(found)[0]
 
 
 def _shape(text: str) -> str:
@@ -115,7 +123,8 @@ def _entry(
     group: list[tuple[str, Finding]], where: Callable[[Finding], str], in_detail: bool
 ) -> Entry:
     spans = [_CODE_SPAN.findall(text) for text, _ in group]
-    varies = [len({*values}) > 1 for values in zip(*spans, strict=True)]
+    choices = [list(dict.fromkeys(values)) for values in zip(*spans, strict=True)]
+    varies = [len(values) > (1 if in_detail else _VALUES_NAMED) for values in choices]
     excerpts = [_excerpt(found) if in_detail else "" for _, found in group]
     shared_excerpt = excerpts[0] if len({*excerpts}) == 1 else ""
 
@@ -130,10 +139,34 @@ def _entry(
         row if count == 1 or in_detail else f"{row} ({count:,} times)"
         for row, count in rows.items()
     )
-    blanks = iter(varies)
-    text = _CODE_SPAN.sub(lambda span: "`…`" if next(blanks) else span[0], group[0][0])
+    names = (" or ".join(values) if len(values) <= _VALUES_NAMED else "`…`" for values in choices)
+    text = _CODE_SPAN.sub(lambda _: next(names), group[0][0])
     problem, _, advice = text.partition("\n")
     return Entry(problem, advice, shared_excerpt, tuple(places))
+
+
+def _with_advice_once(entries: list[Entry]) -> list[Entry]:
+    result = []
+    for alike in group_by(entries, lambda entry: (entry.advice, entry.excerpt)).values():
+        first, *others = alike
+        if problem := _as_one_sentence([entry.problem for entry in alike]):
+            places = tuple(dict.fromkeys(row for entry in alike for row in entry.places))
+            result.append(first._replace(problem=problem, places=places))
+        else:
+            result += [first, *(e._replace(advice="As above.", excerpt="") for e in others)]
+    return result
+
+
+def _as_one_sentence(sentences: list[str]) -> str:
+    """Makes "A and B were removed" of "A was removed" and "B was removed"; else nothing."""
+    matches = [_NAME_AND_VERB.fullmatch(sentence) for sentence in sentences]
+    frames = {match and (match["before"], match["verb"], match["after"]) for match in matches}
+    frame = frames.pop()
+    if frames or not frame or len(sentences) == 1:
+        return ""
+    before, verb, after = frame
+    names = listed([match["name"] for match in matches if match])
+    return f"{before}{names} {_PLURALS[verb]}{after}"
 
 
 def _excerpt(found: Finding) -> str:

@@ -1,5 +1,6 @@
 """Corners of the policy in which the forge makes no difference."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -241,6 +242,41 @@ def test_a_manual_finding_that_was_shown_and_dismissed_gets_no_issue(install):
     site.close(*site.issues())
     site.reconcile()
     assert [issue.state for issue in site.issues()] == ["closed"]
+
+
+def test_with_safe_only_the_issue_lists_what_is_held_back(install):
+    site = install(
+        {"d.yaml": NUMERIC_KEY.replace("8080", "a: b\n  a"), SETTINGS: "safe_only: true"}
+    )
+    site.reconcile()
+    assert not site.pulls()
+    assert "`d.yaml:" in site.issues()[0].body
+
+
+def test_declines_of_one_rule_hold_where_issues_are_off(install):
+    site = install({"a.yaml": role("a"), SETTINGS: PER_RULE}, has_issues=False)
+    site.reconcile()
+    site.close(*site.pulls())
+    assert site.reconcile().state is State.DECLINED
+
+
+def test_fixes_past_the_most_for_one_pull_request_follow_in_the_next(install, monkeypatch):
+    monkeypatch.setattr("bot.scan.MOST_FIXES", 2)
+    site = install({f"{name}.yaml": role(name) for name in "abc"})
+    site.reconcile()
+    assert site.proposed() == ["a.yaml", "b.yaml"]
+    assert "1 more fix is held back" in site.pulls()[0].body
+    site.merge(*site.pulls())
+    site.reconcile()
+    assert site.proposed() == ["c.yaml"]
+
+
+def test_odd_file_names_reach_the_forge_as_text(install):
+    names = ["-x\n/merge @octocat `fixes #1`.yaml", "caf\udce9.yaml"]
+    site = install({name: role("a") for name in names})
+    site.reconcile()
+    assert site.files(ALL) == {name: fixed_role("a").encode() for name in names}
+    assert not re.search("\n/merge|fixes #1", site.pulls()[0].body)
 
 
 def test_switching_the_issue_off_closes_it(install):

@@ -111,7 +111,10 @@ def test_fixes_that_differ_in_detail_share_an_entry():
 
 def test_advice_for_several_problems_is_given_once():
     manual = [finding(Status.MANUAL, message=f"{kind} is gone.") for kind in ("Alert", "Bucket")]
-    assert body_of(finding(), *manual).count("Replace it.") == 1
+    body = body_of(finding(), *manual)
+    assert "Alert and Bucket are gone. Replace it." in body
+    body = body_of(finding(), *manual, finding(Status.MANUAL, message="Nothing serves this."))
+    assert body.count("Replace it.") == 1
 
 
 def test_moved_lines_change_nothing_in_the_text_about_a_fix():

@@ -75,7 +75,7 @@ def test_a_wrong_location(run, location, message):
 
 @pytest.mark.parametrize("kind", ["github-token"])
 def test_a_forge(run, install, monkeypatch):
-    site = install({"a.yaml": role("a")})
+    site = install({"a.yaml": role("a")}, fork=True)
     for name, value in site.server.environment().items():
         monkeypatch.setenv(name, value)
     assert run(f"github:{site.name}").startswith(f"Opened {site.server.url}")
