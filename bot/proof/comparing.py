@@ -1,7 +1,8 @@
 """Judges whether two builds differ by more than their objects' own fixes."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
@@ -11,14 +12,16 @@ from rewriters import engine
 from rewriters.findings import Target, code
 from rewriters.options import Options, Versions
 from rewriters.rules import RULES
-from rewriters.text import YamlError, parse
+from rewriters.text import Node, YamlError, parse
 
 _FILE = "object.yaml"
 _MOST_FIXES_TO_COMBINE = 5
+_FOLLOWING = ("group", "version")
 
 
 class Comparer:
-    def __init__(self, targets: Iterable[Target]) -> None:
+    def __init__(self, targets: Iterable[Target], fixed_kinds: Collection[str] = ()) -> None:
+        self._fixed_kinds = fixed_kinds
         self._options = [
             Options(flag_targets=versions, enable=frozenset(RULES))
             for versions in _target_sets(targets)
@@ -56,13 +59,34 @@ class Comparer:
         return named
 
     def _find_changed_field(self, earlier: str, later: str) -> str | None:
-        found = _data(later)[0]
+        found = self._own_data(later)
         fields = []
         for expected in self._upgrades(earlier):
-            fields.append(_first_difference(_data(expected)[0], found))
+            fields.append(_first_difference(self._own_data(expected), found))
             if fields[-1] is None:
                 return None
         return fields[0]
+
+    def _own_data(self, text: str) -> Any:
+        """The object, less what follows other objects' upgrades and so cannot be told from it."""
+        node = parse(text).documents[0]
+        data = node.data()
+        if node.text_at("apiVersion").startswith("kustomize.toolkit.fluxcd.io/"):
+            for index, entry in enumerate(node.items_at("spec", "patches")):
+                if entry.is_mapping and self._may_follow(entry):
+                    target = entry.get("target")
+                    selector = target.entries().items() if target else ()
+                    data["spec"]["patches"][index] = {
+                        key: value.data() for key, value in selector if key not in _FOLLOWING
+                    }
+        return data
+
+    def _may_follow(self, entry: Node) -> bool:
+        """Whether an entry of a Flux Kustomization's `patches` can be for a kind that was fixed."""
+        if entry.get("target") and not entry.text_at("target", "kind").isalnum():
+            return bool(self._fixed_kinds)  # no kind, or a pattern
+        named = entry.text_at("target", "kind") or entry.text_at("patch")
+        return not set(re.findall(r"\w+", named)).isdisjoint(self._fixed_kinds)
 
     def _upgrades(self, text: str) -> Iterator[str]:
         """The object with all of its own fixes, then with only some, as when one is declined."""

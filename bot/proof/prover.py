@@ -43,7 +43,8 @@ class Prover:
         self._kustomize = kustomize
         self._read_inputs = read_inputs
         self._builds = builds(files)
-        self._comparer = Comparer(first.targets)
+        kinds = {found.subject.partition(" ")[0] for found in first.findings if found.fixed}
+        self._comparer = Comparer(first.targets, kinds)
         self._inputs: dict[str, bytes] = {}
         self._verdicts: dict[tuple[str, frozenset[tuple[str, bytes]]], Verdict] = {}
 
@@ -100,7 +101,9 @@ class Prover:
             return guilty + among(second, innocent | (set(first) - set(guilty)))
 
         suspects = self.suspects(folder, result)
-        return among(suspects, frozenset()) or suspects
+        # A fix to an object elsewhere, which edits a patch here, cannot be tried on these files.
+        elsewhere = {found.fingerprint for found in result.findings if found.path not in files}
+        return among(suspects, frozenset()) or sorted(elsewhere.intersection(suspects)) or suspects
 
     def _load_inputs(self, folders: Sequence[str]) -> None:
         """Fetch what builds read and the engine does not, such as a generator's env file."""

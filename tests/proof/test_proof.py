@@ -19,6 +19,19 @@ REPOSITORY = ROLES | {
     "prod/kustomization.yaml": "resources: [../base]\nnamePrefix: prod-\n",
     "other/kustomization.yaml": "resources: []\n",
 }
+FLUX_CLUSTER = {
+    "cluster/kustomization.yaml": "resources: [apps.yaml]\n",
+    "cluster/apps.yaml": """\
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps}
+spec:
+  path: ./base
+  patches:
+    - target: {kind: ClusterRole, version: v1beta1, name: a}
+      patch: '[{"op": "add", "path": "/rules/-", "value": {"verbs": ["get"]}}]'
+""",
+}
 LOCAL_CASES = [
     CASES / group / name / "input"
     for group in ("repos", "incidents")
@@ -127,6 +140,19 @@ patches:
     assert finding.path == "base/a.yaml"
     assert "the kustomize build of `prod`" in finding.advice
     assert result.changed.keys() == ROLES.keys() - {"base/a.yaml"}
+
+
+def test_a_flux_patch_may_follow_an_object_of_another_build(prove):
+    result, builds = prove(REPOSITORY | FLUX_CLUSTER)
+    assert b"version: v1, " in result.changed["cluster/apps.yaml"]
+    assert (withdrawn(result), builds) == ([], 3)
+
+
+def test_a_fix_from_another_build_is_blamed_alone(prove, sabotage):
+    sabotage("cluster/apps.yaml", b"name: a}", b"name: b}")
+    own = {"cluster/kustomization.yaml": "resources: [apps.yaml, own.yaml]\n"}
+    result, _ = prove(REPOSITORY | FLUX_CLUSTER | own | {"cluster/own.yaml": OLD_ROLE})
+    assert [found.path for found in withdrawn(result)] == ["base/a.yaml"]
 
 
 def test_a_declined_fix_is_no_fault(prove):
