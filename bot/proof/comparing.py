@@ -18,6 +18,14 @@ _FILE = "object.yaml"
 _MOST_FIXES_TO_COMBINE = 5
 _FOLLOWING = ("group", "version")
 
+# kustomize gives these a namespace in the versions that it does not know. The server ignores it.
+_CLUSTER_WIDE = re.compile(
+    r"APIService|CSIDriver|CSINode|CertificateSigningRequest|ClusterRole(Binding)?|DeviceClass"
+    r"|ClusterTrustBundle|CustomResourceDefinition|FlowSchema|IPAddress|PriorityLevelConfiguration"
+    r"|ResourceSlice|ServiceCIDR|VolumeAttachment|(Ingress|Priority|Runtime|Storage)Class"
+    r"|VolumeAttributesClass|(Mutating|Validating)(WebhookConfiguration|AdmissionPolicy(Binding)?)"
+)
+
 
 class Comparer:
     def __init__(self, targets: Iterable[Target], fixed_kinds: Collection[str] = ()) -> None:
@@ -71,6 +79,8 @@ class Comparer:
         """The object, less what follows other objects' upgrades and so cannot be told from it."""
         node = parse(text).documents[0]
         data = node.data()
+        if not _namespace_of(node) and node.at("metadata", "namespace"):
+            del data["metadata"]["namespace"]
         if node.text_at("apiVersion").startswith("kustomize.toolkit.fluxcd.io/"):
             for index, entry in enumerate(node.items_at("spec", "patches")):
                 if entry.is_mapping and self._may_follow(entry):
@@ -118,8 +128,13 @@ def _documents(output: str) -> list[str]:
 def _name_of(text: str) -> str:
     """The API group is no part of the name, since an upgrade may change it."""
     node = parse(text).documents[0]
-    place = (node.text_at("metadata", key) for key in ("namespace", "name"))
+    place = (_namespace_of(node), node.text_at("metadata", "name"))
     return f"{node.text_at('kind')} {'/'.join(filter(None, place))}"
+
+
+def _namespace_of(node: Node) -> str:
+    is_cluster_wide = _CLUSTER_WIDE.fullmatch(node.text_at("kind"))
+    return "" if is_cluster_wide else node.text_at("metadata", "namespace")
 
 
 def _data(text: str) -> list[Any]:

@@ -29,6 +29,8 @@ def targets(**versions):
     ("before", "after", "difference"),
     [
         (OLD_ROLE, NEW_ROLE, None),
+        (OLD_ROLE.replace("  name:", "  namespace: a\n  name:"), NEW_ROLE, None),
+        (OLD_CRONJOB, NEW_CRONJOB.replace("  name:", "  namespace: a\n  name:"), "appears"),
         (f"{OLD_ROLE}---\n{OLD_CRONJOB}", f"{NEW_CRONJOB}---\n{OLD_ROLE}", None),
         (JSON_PATCH, FLUX.format("|\n      - {op: add, path: /a, value: 1}"), None),
         (JSON_PATCH, JSON_PATCH.replace("1}", "true}"), "at `.spec.patches[0].patch[0][0].value`"),
