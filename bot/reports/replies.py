@@ -1,5 +1,7 @@
 """The text of k8sfix's answers to commands."""
 
+from dataclasses import replace
+
 from bot.explain import Explanation
 from bot.reports import findings_markdown as lists
 from bot.reports.findings_markdown import Room
@@ -86,5 +88,10 @@ def _fix_count(result: Result) -> str:
 
 
 def _left(result: Result, room: Room) -> str:
-    left = [f for f in result.findings if not f.fixed and f.status is not Status.LATER]
+    """By their lines once the fixes are in."""
+    left = [
+        replace(found, line=found.new_line or found.line)
+        for found in result.findings
+        if not found.fixed and found.status is not Status.LATER
+    ]
     return section("## Left for a person", lists.problems(left, room))
