@@ -9,7 +9,7 @@ from rewriters.fixes import NeedsPersonError
 from rewriters.kustomize.layers import Layer
 from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
-from rewriters.text.edits import Edit, Moved, Remove, Rename, Value, nested, put, replace
+from rewriters.text.edits import Edit, Moved, Remove, Rename, Value, put, replace
 
 
 class BreaksAnywayError(NeedsPersonError):
@@ -54,6 +54,11 @@ class Change:
         if found := fields.entry(mapping, key):
             self.do(f"remove `{key}`", [Remove(found)])
 
+    def drop_blanks(self, mapping: Node, keys: Iterable[str]) -> None:
+        for key in keys:
+            if (found := fields.entry(mapping, key)) and is_blank(found):
+                self.drop(mapping, key)
+
     def rename(self, mapping: Node, old: str, new: str) -> None:
         if found := fields.entry(mapping, old):
             refuse_both(mapping, old, new)
@@ -83,9 +88,21 @@ class Change:
             if parents and not is_set(mapping, parents):
                 paths = [(parents, values)]
             for keys, value in paths:
-                self.do(
-                    "write out the old defaults", put(mapping, keys, value, mapping.get(before))
-                )
+                edits = fill(mapping, keys, value, mapping.get(before))
+                self.do("write out the old defaults", edits)
+
+
+def is_blank(node: Node) -> bool:
+    """Null, `""` or `[]`, which the server reads as if the field were absent."""
+    return not (node.is_mapping or node.children or fields.is_computed(node)) and (
+        node.is_null or not node.value
+    )
+
+
+def fill(mapping: Node, keys: Sequence[str], value: Value, before: Node | None) -> list[Edit]:
+    """Write a value at a path that is not set."""
+    blank = mapping.at(*keys)
+    return replace(blank, keys[-1], value) if blank else put(mapping, keys, value, before)
 
 
 def is_set(mapping: Node, keys: Sequence[str]) -> bool:
@@ -99,7 +116,7 @@ def is_set(mapping: Node, keys: Sequence[str]) -> bool:
         if found is None or found.is_null:
             return False
         node = (fields.mapping(node, key) if index < len(keys) - 1 else found) or found
-    return True
+    return not is_blank(node)
 
 
 def refuse_both(mapping: Node, old: str, new: str) -> None:
@@ -108,13 +125,12 @@ def refuse_both(mapping: Node, old: str, new: str) -> None:
         raise NeedsPersonError(f"It has both `{new}` and {shown}. Keep the one that you mean.")
 
 
-def moves(mapping: Node, paths: Mapping[str, str]) -> dict[str, Value]:
-    """The entries that are there, each under its new path."""
+def moves(mapping: Node, names: Mapping[str, str]) -> dict[str, Value]:
+    """The entries that are there, each under its new name."""
     new: dict[str, Value] = {}
-    for old, path in paths.items():
+    for old, name in names.items():
         if found := fields.entry(mapping, old):
-            first, *rest = fields.steps_of(path)
-            new[first] = nested(rest, Moved(found))
+            new[name] = Moved(found)
     return new
 
 

@@ -27,6 +27,7 @@ _IN_FLUX = (
     "spec/chartRef",
     "spec/chart/spec/sourceRef",
 )
+_SCALABLE = ("Deployment", "ReplicaSet", "StatefulSet")
 _NEEDS_A_GROUP = Release(Product.KUBERNETES, Version(1, 34))
 
 
@@ -56,7 +57,7 @@ def _scale_target(reference: Node, workspace: Workspace, *, is_whole: bool) -> I
     lacks_group = reference.text_at("apiVersion") in ("", "v1") and not fields.is_computed(
         reference
     )
-    if is_whole and lacks_group and ("apps/v1", reference.text_at("kind")) in APIS:
+    if is_whole and lacks_group and reference.text_at("kind") in _SCALABLE:
         finding = workspace.finding(
             node or reference,
             "api-reference",

@@ -1,6 +1,7 @@
 """RBAC and webhook rules that reach a resource only through a group or version that is gone."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from rewriters.apis.table import APIS, Api
 from rewriters.findings import Status, code
@@ -54,13 +55,14 @@ def _report(rules: Sequence[Node], workspace: Workspace, advice: str) -> Iterato
             continue
         first = min(lost, key=lambda api: api.removed or ())
         resources = ", ".join(sorted({f"`{_plural(api.kind)}`" for api in lost}))
-        old = first.name if rule.get("apiVersions") else first.group
-        groups = " and ".join(sorted({f"`{api.successors()[-1].group}`" for api in lost}))
+        place = attrgetter("name" if rule.get("apiVersions") else "group")
+        old = place(first)
+        new = " and ".join(sorted({code(place(api.successors()[-1])) for api in lost}))
         finding = workspace.finding(
             node,
             "removed-group",
             Status.MANUAL,
-            message=f"This rule reaches {resources} only in {code(old)}, not in {groups}.",
+            message=f"This rule reaches {resources} only in {code(old)}, not in {new}.",
             advice=advice,
             detail=rule.path(),
             breaks_in=first.breaks_in,

@@ -66,14 +66,11 @@ def unserved_kinds(inventory: Inventory, findings: list[Finding]) -> Iterator[Fi
     by_kind: dict[str, list[Definition]] = defaultdict(list)
     for definition in sorted(inventory.definitions, key=lambda d: (d.path, d.line)):
         by_kind[definition.kind].append(definition)
-    groups = {definition.group for definition in inventory.definitions}
     known = {
         (f.path, f.subject) for f in findings if f.rule.endswith("-api") and f.status != "later"
     }
     for use in inventory.uses:
-        if (use.path, use.subject) not in known and (
-            problem := _problem(use, by_kind[use.kind], groups)
-        ):
+        if (use.path, use.subject) not in known and (problem := _problem(use, by_kind[use.kind])):
             yield Finding(
                 rule=RULE,
                 status=Status.MANUAL,
@@ -87,7 +84,7 @@ def unserved_kinds(inventory: Inventory, findings: list[Finding]) -> Iterator[Fi
             )
 
 
-def _problem(use: Use, definitions: list[Definition], groups: set[str]) -> str:
+def _problem(use: Use, definitions: list[Definition]) -> str:
     own = [definition for definition in definitions if definition.group == use.group]
     serving = [definition for definition in own if use.version in definition.served]
     name = f"{code(f'{use.group}/{use.version}')} {code(use.kind)}"
@@ -100,7 +97,7 @@ def _problem(use: Use, definitions: list[Definition], groups: set[str]) -> str:
         return f"{name} is marked as deprecated by its CRD in {_place(serving[0])}{reason}."
     # Unrelated projects use the same kinds, such as Gateway, so only kin groups count.
     kin = next((d for d in definitions if _family(d.group) == _family(use.group)), None)
-    if kin and use.group not in groups:
+    if kin and not own:
         return f"{name} is defined only in the group {code(kin.group)}, by {_place(kin)}."
     return ""
 

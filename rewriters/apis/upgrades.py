@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from rewriters.apis import templates
+from rewriters.apis import fields, templates
 from rewriters.apis.change import BreaksAnywayError, Change, Conversion, Role
 from rewriters.apis.conversions import CONVERSIONS
 from rewriters.apis.conversions.crds import CURE_DEFAULTS, CURE_TRUE
@@ -17,9 +17,14 @@ from rewriters.releases import Product, Release, Version
 from rewriters.repository.file import FLUX_GENERATED_NAMES, Object
 from rewriters.repository.workspace import Workspace
 from rewriters.text.edits import Reword, Set, UneditableError
+from rewriters.text.nodes import Kind
 
 _SCHEMA_COMMENT = re.compile(r"#\s*yaml-language-server:\s*\$schema=\S+")
 _CRD = APIS["apiextensions.k8s.io/v1", "CustomResourceDefinition"]
+_TOP_FIELDS = {
+    **dict.fromkeys(("metadata", "spec", "roleRef"), Kind.MAPPING),
+    **dict.fromkeys(("rules", "subjects"), Kind.SEQUENCE),
+}
 _FLUX_STEP = (
     "Upgrade Flux's controllers to the release that the result needs before merging. Before any "
     "upgrade that removes versions, run `flux migrate` on the cluster for its stored objects."
@@ -150,6 +155,9 @@ def _convert(upgrade: Upgrade) -> None:
     try:
         if upgrade.object.kind != upgrade.old.kind:
             raise NeedsPersonError("Its items take their kind from the list. Give each its own.")
+        if change.role is Role.OBJECT and not node.source.template:
+            for key, kind in _TOP_FIELDS.items():
+                fields.field(node, key, kind)
         for conversion in upgrade.conversions:
             conversion.convert(node, change)
         change.edits = templates.fit(change.edits)

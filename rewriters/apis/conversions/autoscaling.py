@@ -16,6 +16,7 @@ _TARGET = {
     "targetValue": "value",
 }
 _TYPES = {"averageUtilization": "Utilization", "averageValue": "AverageValue", "value": "Value"}
+_OLD_STATUS = ("currentAverageUtilization", "currentAverageValue", "currentValue")
 _PHRASE = "restructure the metrics"
 
 
@@ -26,19 +27,25 @@ def _metric_source(source: Node, change: Change) -> None:
         change.do(_PHRASE, [Rename(described, "describedObject")])
     if metric := moves(source, _METRIC):
         change.gather(_PHRASE, source, "metric", metric)
-    if not (values := moves(source, _TARGET)):
+    change.drop_blanks(source, _TARGET)
+    targets = {old: new for old, new in _TARGET.items() if fields.scalar(source, old)}
+    if not (values := moves(source, targets)):
         return
     if len(values) > 1 and source.key != "object":
         raise NeedsPersonError("A metric has two targets, which no version accepts. Keep one.")
     target = {"type": next(name for key, name in _TYPES.items() if key in values), **values}
     if describes_object:
-        first = min(filter(None, map(source.get, _TARGET)), key=lambda node: node.start)
+        first = min(filter(None, map(source.get, targets)), key=lambda node: node.start)
         change.do(_PHRASE, replace(first, "target", target))
     else:
         change.gather(_PHRASE, source, "target", target)
 
 
 def _autoscaler(node: Node, change: Change) -> None:
+    # An exported object has these in the old shape. The server never takes them from a manifest.
+    status = node.get("status")
+    if status and any(found.key in _OLD_STATUS for found in status.walk()):
+        change.drop(status, "currentMetrics")
     if change.role is not Role.HALF_MIGRATED and node.at("metadata", "annotations", _BEHAVIOR):
         raise NeedsPersonError(
             f"v2 ignores the annotation `{_BEHAVIOR}`, which v2beta1 obeyed. Write it as "

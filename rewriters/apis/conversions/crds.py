@@ -4,7 +4,16 @@ import json
 import re
 
 from rewriters.apis import fields
-from rewriters.apis.change import Change, Conversion, Role, is_set, moves, refuse_both
+from rewriters.apis.change import (
+    Change,
+    Conversion,
+    Role,
+    fill,
+    is_blank,
+    is_set,
+    moves,
+    refuse_both,
+)
 from rewriters.apis.conversions.schemas import PRESERVE, open_schema
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
@@ -40,12 +49,21 @@ def _definition(node: Node, change: Change) -> None:
         is_old = True
     _refuse_protected_group(node, spec)
     if not is_set(spec, ["scope"]):
-        change.do("write out `scope`", put(spec, ["scope"], "Namespaced", spec.get("names")))
-    if is_old and fields.literal(spec, "preserveUnknownFields").lower() != "false":
+        change.do("write out `scope`", fill(spec, ["scope"], "Namespaced", spec.get("names")))
+    if is_old and not _prunes(spec):
         keep_unknown_fields(node, change)
     _move_under_versions(spec, change)
     reason = "the fields of its versions move"
     change.guards |= {f"spec/{key}": reason for key in ("version", "versions", *_PER_VERSION)}
+
+
+def _prunes(spec: Node) -> bool:
+    flag = fields.literal(spec, "preserveUnknownFields") and spec.get("preserveUnknownFields")
+    if flag and not isinstance(flag.data(), bool):
+        raise NeedsPersonError(
+            "`preserveUnknownFields` is neither true nor false. Mend that first."
+        )
+    return bool(flag and not flag.data())
 
 
 def keep_unknown_fields(node: Node, change: Change) -> None:
@@ -155,12 +173,16 @@ def _conversion(conversion: Node, change: Change) -> None:
     declared = [conversion.at("webhook", "conversionReviewVersions")]
     declared += (peer.at("spec", "conversion", "conversionReviewVersions") for peer in change.peers)
     if is_webhook and not any(declared):
-        webhook.setdefault("conversionReviewVersions", ["v1beta1"])
+        listed = conversion.get("conversionReviewVersions")
+        if listed is None or is_blank(listed):
+            change.drop(conversion, "conversionReviewVersions")
+            webhook["conversionReviewVersions"] = ["v1beta1"]
     change.gather("nest the conversion webhook", conversion, "webhook", webhook)
 
 
 def _cure_true(node: Node, change: Change) -> None:
-    if node.text_at("spec", "preserveUnknownFields").lower() == "true":
+    flag = node.at("spec", "preserveUnknownFields")
+    if flag and flag.is_scalar and flag.data() is True:
         keep_unknown_fields(node, change)
         spec = fields.mapping(node, "spec")
         assert spec

@@ -22,6 +22,7 @@ _CLOUD_REGISTRY = re.compile(
 )
 _GONE_FROM_TEMPLATES = re.compile(r"\.Updated\b|\.Changed\.ImageResult\b")
 _LONGEST_SUMMARY = 255
+_MOST_EXCLUSIONS = 25
 
 
 def _durations(spec: Node, change: Change, *, timeout_takes_hours: bool = True) -> None:
@@ -113,6 +114,19 @@ def _notification(spec: Node, change: Change) -> None:
         raise NeedsPersonError(f"`summary` is now limited to {_LONGEST_SUMMARY} characters.")
 
 
+def _receiver(node: Node, change: Change) -> None:
+    if change.role is Role.OBJECT and not fields.mapping(node, "spec", "secretRef"):
+        raise NeedsPersonError("`secretRef` is now required. Name the Secret with the token.")
+
+
+def _image_scan(spec: Node, change: Change) -> None:
+    _source(spec, change)
+    if change.role is Role.OBJECT and len(spec.items_at("exclusionList")) > _MOST_EXCLUSIONS:
+        raise NeedsPersonError(
+            f"`exclusionList` is now limited to {_MOST_EXCLUSIONS} patterns. Join some with `|`."
+        )
+
+
 def _alpha_image_repository(node: Node, change: Change) -> None:
     if change.role is Role.OBJECT and not (
         node.at("spec", "image") and node.at("spec", "interval")
@@ -180,7 +194,8 @@ CONVERSIONS = {
     "no-status": Conversion(
         "`status` is removed.", {"": lambda n, change: change.drop(n, "status")}
     ),
-    "image-timeout": Conversion("A timeout in hours is written in minutes.", {"spec": _source}),
+    "receiver": Conversion("The version only, if it has a `secretRef`.", whole=_receiver),
+    "image-scan": Conversion("Durations and `exclusionList` are checked.", {"spec": _image_scan}),
     "alpha-image-repository": Conversion(
         "The version only, if it has `image` and `interval`.", whole=_alpha_image_repository
     ),

@@ -2,12 +2,12 @@
 
 import re
 
-from rewriters.apis import fields
-from rewriters.apis.change import Change, Conversion, Role, is_set, refuse_both
+from rewriters.apis import fields, templates
+from rewriters.apis.change import Change, Conversion, Role, fill, is_set, refuse_both
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
 from rewriters.text import Node
-from rewriters.text.edits import Moved, Value, put
+from rewriters.text.edits import Moved, Value
 
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = re.compile(rf"{_LABEL}(\.{_LABEL})*")
@@ -46,7 +46,10 @@ def port_keys(objects: list[Node]) -> set[str]:
 
 def _backend(backend: Node, change: Change) -> None:
     name, port = fields.scalar(backend, "serviceName"), fields.scalar(backend, "servicePort")
-    if not (name or port):
+    if not any(found and found.data() for found in (name, port)):
+        if change.role is not Role.MERGE_PATCH:  # beside a `resource`, these meant no service
+            change.drop(backend, "serviceName")
+            change.drop(backend, "servicePort")
         return
     refuse_both(backend, "serviceName" if name else "servicePort", "service")
     is_merged = change.role is Role.MERGE_PATCH and backend.parent is backend.document.get("spec")
@@ -56,9 +59,10 @@ def _backend(backend: Node, change: Change) -> None:
         )
     service: dict[str, Value] = {"name": Moved(name)} if name else {}
     if port:
-        service["port"] = {port_key(port): Moved(port)}
-    if port and is_merged and port_keys(list(change.peers)) - {port_key(port)}:
-        raise NeedsPersonError("A port number and a port name would be merged into one backend.")
+        key = "number" if templates.is_port_number(port, change.workspace) else port_key(port)
+        if is_merged and port_keys(list(change.peers)) - {key}:
+            raise NeedsPersonError("A port number and a port name would merge into one backend.")
+        service["port"] = {key: Moved(port)}
     change.gather("move each backend's name and port under `service`", backend, "service", service)
 
 
@@ -77,19 +81,24 @@ def _rule(rule: Node, change: Change) -> None:
     """The betas did not validate what stood under a wildcard host."""
     if change.role is Role.HALF_MIGRATED or not rule.text_at("host").startswith("*"):
         return
-    for entry in rule.items_at("http", "paths"):
-        path, name = entry.text_at("path") or "/", entry.text_at("backend", "serviceName")
-        is_valid = path.startswith("/") and (not name or re.fullmatch(f"(?=[a-z]){_LABEL}", name))
-        if not (is_valid and entry.get("backend")) and not _is_substituted(path + name):
-            raise NeedsPersonError(
-                "A path or backend under a wildcard host is invalid, which v1 no longer overlooks."
-            )
+    http = fields.mapping(rule, "http")
+    entries = fields.items(http, "paths")
+    if http and not (entries and all(map(_is_valid_path, entries))):
+        raise NeedsPersonError(
+            "A path or backend under a wildcard host is invalid, which v1 no longer overlooks."
+        )
+
+
+def _is_valid_path(entry: Node) -> bool:
+    path, name = entry.text_at("path") or "/", entry.text_at("backend", "serviceName")
+    has_backend = re.fullmatch(f"(?=[a-z]){_LABEL}", name) or entry.at("backend", "resource")
+    return bool(path.startswith("/") and has_backend) or _is_substituted(path + name)
 
 
 def _path(path: Node, change: Change) -> None:
     backend = fields.entry(path, "backend")
     if backend and not is_set(path, ["pathType"]):
-        edits = put(path, ["pathType"], "ImplementationSpecific", before=backend)
+        edits = fill(path, ["pathType"], "ImplementationSpecific", before=backend)
         change.do("write out the old default `pathType`", edits)
 
 

@@ -9,6 +9,9 @@ from rewriters.text.edits import Set
 _RENAMED = {"emailSANs": "emailAddresses", "uriSANs": "uris"}
 _PRIVATE_KEY = {"keyAlgorithm": "algorithm", "keySize": "size", "keyEncoding": "encoding"}
 
+_DNS_SOLVER = "spec/acme/solvers/*/dns01"
+_DNS_PROVIDERS = {"acmedns": "acmeDNS", "azuredns": "azureDNS", "clouddns": "cloudDNS"}
+
 
 def _certificate(spec: Node, change: Change) -> None:
     for old, new in _RENAMED.items():
@@ -22,6 +25,11 @@ def _certificate(spec: Node, change: Change) -> None:
             if fields.is_computed(node) or "$" in node.value:
                 raise NeedsPersonError(f"v1 needs `{node.key}` in upper case, and it is computed.")
             change.do(phrase, [Set(node, node.value.upper())])
+
+
+def _dns_solver(solver: Node, change: Change) -> None:
+    for old, new in _DNS_PROVIDERS.items():
+        change.rename(solver, old, new)
 
 
 def _secret_template(template: Node, change: Change) -> None:
@@ -55,6 +63,11 @@ CONVERSIONS = {
         "`csr` becomes `request`.",
         parts={"spec": lambda spec, change: change.rename(spec, "csr", "request")},
         paths={"spec/csr": "request"},
+    ),
+    "issuer": Conversion(
+        "The DNS providers `acmedns`, `azuredns` and `clouddns` are spelt with `DNS`.",
+        parts={_DNS_SOLVER: _dns_solver},
+        paths={f"{_DNS_SOLVER}/{old}": new for old, new in _DNS_PROVIDERS.items()},
     ),
     "external-secret": Conversion(
         "The version only, unless the template uses engine v1.",

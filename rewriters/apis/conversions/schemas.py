@@ -7,6 +7,7 @@ every untyped node gets its own.
 import re
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rewriters.apis import fields
 from rewriters.findings import code
@@ -35,6 +36,7 @@ _STRUCTURE_WORDS = f"""
 _VALIDATIONS = _JUNCTORS.union(_VALIDATION_WORDS.split())
 _KEYWORDS = _VALIDATIONS.union(_STRUCTURE_WORDS.split())
 _ESCAPE_OR_CLASS = re.compile(r"\\[pP](?:\{[^}]*\}|\w)|\\.|\[:\w+:\]", re.DOTALL)
+_CLASS = re.compile(r"\[\^?(\]?[^\]]*)\]")
 _NOT_RE2_ESCAPE = re.compile(r"\\[1-9ceghiklmoquyEFGHIJKLMNORTUVXYZ]")
 _NOT_RE2 = re.compile(r"\(\?(?:[=!>#(]|<[=!]|P=)|[*+?}]\+|\{(?:\d*,)?(?!1000\b)\d{4,}")
 
@@ -152,6 +154,8 @@ def _junctors(node: Node) -> Iterator[Edit]:
             continue
         if structural := _keywords(branch).keys() - _VALIDATIONS:
             raise _refused(branch, f"has {code(min(structural))} inside a choice of schemas")
+        if branch.at("properties", "metadata"):
+            raise _refused(branch, "has `metadata` inside a choice of schemas")
         pending += [*_branches(branch), *_children(branch).values()]
 
 
@@ -181,7 +185,7 @@ def _require_declared(branch: Node, declared: Node) -> None:
         _require_declared(inner, declared)
     for keys, child in _children(branch).items():
         outside = declared.at(*keys)
-        if outside is None or keys == ("properties", "metadata"):
+        if outside is None:
             raise _refused(child, "is named in a choice of schemas, but not declared outside it")
         _require_declared(child, outside)
 
@@ -190,11 +194,15 @@ def _is_true(node: Node | None) -> bool:
     return node is not None and node.is_scalar and node.data() is True
 
 
+@lru_cache(maxsize=1024)
 def _is_re2(pattern: str) -> bool:
     if any(_NOT_RE2_ESCAPE.fullmatch(escape) for escape in _ESCAPE_OR_CLASS.findall(pattern)):
         return False
+    ranges = _CLASS.findall(_ESCAPE_OR_CLASS.sub("\0", pattern))
+    if any(low > high > "\0" for listed in ranges for low, high in re.findall("(.)-(.)", listed)):
+        return False
     # With ranges and escapes out of the way, Python's parser finds the other syntax errors.
-    bare = re.sub(r"\[\^?\]?[^\]]*\]", "x", _ESCAPE_OR_CLASS.sub("x", pattern))
+    bare = _CLASS.sub("x", _ESCAPE_OR_CLASS.sub("x", pattern))
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(re.sub(r"\(\?[imsU-]+\)|(?<=\()\?(?:P?<\w+>|[imsU-]*:)", "", bare))

@@ -2,7 +2,7 @@
 
 import re
 
-from rewriters.apis import fields
+from rewriters.apis import fields, templates
 from rewriters.apis.change import Change, Conversion, Role, manual, refuse_both
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
@@ -25,6 +25,8 @@ def _lift(holder: Node, change: Change, new_names: dict[str, str]) -> None:
     edits = []
     for key, child in holder.entries().items():
         name = new_names.get(key, key)
+        if child.is_scalar and child.value and child.value == holder.parent.text_at(name):
+            continue
         refuse_both(holder.parent, f"the one under `{holder.key}`", name)
         edits.append(Insert(holder.parent, name, Moved(child), before=holder))
     change.do(f"move the fields of `{holder.key}` up", [*edits, Remove(holder)])
@@ -34,17 +36,12 @@ def _disruption_budget(spec: Node, change: Change) -> None:
     selector = fields.entry(spec, "selector")
     if change.role is Role.HALF_MIGRATED or selector is None:
         return
-    parts = [selector, *selector.children]
-    template = selector.source.template
-    # A helper that writes selector labels is never empty; a value may be.
-    if template and any(map(fields.is_computed, parts)):
-        following = template.between(selector.key_start, len(selector.source.text))[:1]
-        if any(re.search(r"\b(include|template)\b", action.text) for action in following):
-            return
+    if templates.helper_fills(selector, change.workspace):
+        return
     terms = [term for part in selector.children for term in part.children]
     if any(not fields.is_conditional(term) for term in terms):
         return
-    if terms or any(map(fields.is_computed, parts)):
+    if terms or any(map(fields.is_computed, [selector, *selector.children])):
         raise fields.computed(selector)
     if fields.of_kind(selector, Kind.MAPPING):
         raise NeedsPersonError(
@@ -109,12 +106,11 @@ def _runtime_class(node: Node, change: Change) -> None:
 
 
 def _zero_shares(node: Node, change: Change) -> None:
-    if change.role is Role.HALF_MIGRATED:
-        return
-    if node.at("metadata", "annotations", _KEEPS_ZERO):
+    is_new = change.role is Role.HALF_MIGRATED
+    if not is_new and node.at("metadata", "annotations", _KEEPS_ZERO):
         raise NeedsPersonError(f"v1 refuses the annotation `{_KEEPS_ZERO}`: there, 0 means 0.")
     limited = fields.mapping(node, "spec", "limited")
-    for key in _SHARES:
+    for key in _SHARES[:1] if is_new else _SHARES:
         if fields.literal(limited, key) == "0" and (shares := fields.scalar(limited, key)):
             change.do("write 0 shares as the 30 that it meant", [Set(shares, 30)])
 
@@ -123,6 +119,13 @@ def _device_request(request: Node, change: Change) -> None:
     entries = [found for key in _REQUEST_FIELDS.split() if (found := fields.entry(request, key))]
     if exact := {e.key: Moved(e) for e in sorted(entries, key=lambda node: node.start)}:
         change.gather("move each request's fields under `exactly`", request, "exactly", exact)
+
+
+def _node_selection(holder: Node, change: Change) -> None:
+    """The first beta read these zero values as unset, and v1 refuses them."""
+    change.drop_blanks(holder, ["nodeName"])
+    if (everywhere := fields.scalar(holder, "allNodes")) and everywhere.data() is False:
+        change.drop(holder, "allNodes")
 
 
 def _untried(node: Node, change: Change) -> None:
@@ -178,7 +181,10 @@ CONVERSIONS = {
     ),
     "device-slice": Conversion(
         "The fields under each device's `basic` move up.",
-        parts={"spec/devices/*/basic": lambda basic, change: _lift(basic, change, {})},
+        parts={
+            "spec": _node_selection,
+            "spec/devices/*/basic": lambda basic, change: _lift(basic, change, {}),
+        },
         paths={"spec/devices/*/basic": None},
     ),
     "untried": Conversion("The version only, for review: not tried on a server.", whole=_untried),
@@ -190,7 +196,13 @@ CONVERSIONS = {
         "v1 needs `eventTime`, `action` and the reporting fields, and refuses the `deprecated…` "
         "ones. Write the event anew, or delete it."
     ),
-    "alpha-devices": manual("The alpha has another layout. Write the object anew for v1."),
+    "alpha": manual("The alpha has other fields or defaults. Write the object anew for v1."),
+    "pod-preset": manual(
+        "Nothing replaces it. Write its settings into the pod templates, then delete it."
+    ),
+    "audit-sink": manual(
+        "Nothing replaces it. Give the API server an audit webhook instead, then delete it."
+    ),
     "endpoints": manual(
         "Its successor is another kind: write an EndpointSlice with the label "
         "`kubernetes.io/service-name`. No removal is planned yet."

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import partial
 
 from rewriters.apis import fields
-from rewriters.apis.change import Change, Conversion, Role, is_set
+from rewriters.apis.change import Change, Conversion, Role, fill, is_set
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
 from rewriters.text import Node
-from rewriters.text.edits import Copied, Insert, Noted, Value, put, replace
+from rewriters.text.edits import Copied, Insert, Noted, Value, replace
 
 _INT32_MAX = 2**31 - 1
 _CHANGES_BETWEEN_RELEASES = re.compile(
@@ -34,6 +34,8 @@ def _workload(node: Node, change: Change, defaults: Mapping[str, Value]) -> None
         _refuse_affinity_under_common_labels(spec, change)
     if not is_set(spec, ["selector"]):
         _add_selector(spec, change)
+    elif not spec.source.template:
+        fields.mapping(spec, "selector")
     _add_labels(node, spec, change)
     change.pin(spec, defaults, before="template")
 
@@ -67,7 +69,7 @@ def _add_selector(spec: Node, change: Change) -> None:
                 "releases, and the live selector, which cannot change, holds it. Choose stable "
                 "labels for `spec.selector`, and delete the live object when you deploy them."
             )
-    edits = put(spec, ["selector"], {"matchLabels": labels}, before=spec.get("template"))
+    edits = fill(spec, ["selector"], {"matchLabels": labels}, before=spec.get("template"))
     change.do("add the selector that was implied", edits)
     change.caution(
         "The selector is computed from the template's labels, as the old API did once, at "
@@ -139,7 +141,7 @@ def _extensions_deployment(node: Node, change: Change) -> None:
 
 
 def _on_delete_workload(node: Node, change: Change) -> None:
-    if change.role is Role.OBJECT and not node.at("spec", "updateStrategy", "type"):
+    if change.role is Role.OBJECT and not node.text_at("spec", "updateStrategy", "type"):
         change.guards["spec/updateStrategy"] = "the old default strategy is written out"
     _workload(node, change, {"updateStrategy/type": "OnDelete"})
 
