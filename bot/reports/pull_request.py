@@ -47,7 +47,13 @@ def commit_message(result: Result, prefix: str = "") -> str:
         for name, rule in RULES.items()
         if name in by_rule
     )
-    return paragraphs(title(result, prefix), changes, _needs(result))
+    about = f"{size(result)}. {_needs(result)}".strip()
+    return paragraphs(title(result, prefix), about, changes if len(by_rule) > 1 else "")
+
+
+def size(result: Result) -> str:
+    fixes = counted(sum(found.fixed for found in result.findings), "fix", "fixes")
+    return f"{fixes} in {counted(len(result.changed), 'file')}"
 
 
 def body(result: Result, builds_compared: int, declined: frozenset[str], limit: int) -> str:
@@ -75,9 +81,7 @@ def _summary(result: Result) -> str:
     fixed = [found for found in result.findings if found.fixed]
     review = sum(found.status is Status.REVIEW for found in fixed)
     manual = sum(found.status is Status.MANUAL for found in result.findings)
-    sentences = [
-        f"**{counted(len(fixed), 'fix', 'fixes')} in {counted(len(result.changed), 'file')}.**"
-    ]
+    sentences = [f"**{size(result)}.**"]
     if review:
         sentences.append(f"{counted(review, 'has', 'have')} a consequence to read before merging.")
     else:

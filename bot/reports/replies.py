@@ -5,7 +5,8 @@ from dataclasses import replace
 from bot.explain import Explanation
 from bot.reports import findings_markdown as lists
 from bot.reports.findings_markdown import Room
-from bot.reports.markdown import counted, fenced, paragraphs, prose, section
+from bot.reports.markdown import fenced, paragraphs, prose, section
+from bot.reports.pull_request import size
 from bot.reports.sections import before_merging, what_changed
 from rewriters.findings import Result, Status, code
 
@@ -57,7 +58,7 @@ def committed(commit: str, result: Result | None, limit: int) -> str:
     """`result` is None if an interrupted job made the commit."""
     if result is None:
         return f"Added commit {commit}."
-    lead = f"Added commit {commit}, with {_fix_count(result)}."
+    lead = f"Added commit {commit}, with {size(result)}."
     return lists.fitted(
         lambda room: paragraphs(
             lead, before_merging(result, room), what_changed(result, room), _left(result, room)
@@ -70,7 +71,7 @@ def patch(why: str, diff: str, result: Result, limit: int) -> str:
     block = fenced(diff, "diff")
     if len(block) > limit * 3 // 4:
         block = "It is too long for a comment. Run `k8sfix fix` on the branch to get the same."
-    lead = f"k8sfix does not push here, since {why}. This patch holds {_fix_count(result)}."
+    lead = f"k8sfix does not push here, since {why}. This patch holds {size(result)}."
     return lists.fitted(
         lambda room: paragraphs(lead, block, before_merging(result, room), _left(result, room)),
         limit,
@@ -80,11 +81,6 @@ def patch(why: str, diff: str, result: Result, limit: int) -> str:
 def nothing_to_commit(result: Result, limit: int) -> str:
     lead = "k8sfix has nothing to fix in the files that this pull request touches."
     return lists.fitted(lambda room: paragraphs(lead, _left(result, room)), limit)
-
-
-def _fix_count(result: Result) -> str:
-    fixes = counted(sum(found.fixed for found in result.findings), "fix", "fixes")
-    return f"{fixes} in {counted(len(result.changed), 'file')}"
 
 
 def _left(result: Result, room: Room) -> str:

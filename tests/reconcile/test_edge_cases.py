@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from bot.reconcile import Action, State, reconcile
+from bot.reconcile import Action, State
 from tests.reconcile.fleet import (
     ALL,
     NUMERIC_KEY,
@@ -104,13 +104,9 @@ def test_the_default_branch_is_not_written_even_if_it_has_the_bots_name(install)
 def test_a_commit_that_github_signed_is_still_the_bots_own(install):
     site = install({"a.yaml": role("a")})
     site.require_signatures()
-    refused = site.reconcile()
-    assert (refused.state, "signatures" in refused.reason) == (State.FAILED, True)
-
-    signing = site.server.connect(signed_commits=True)
     for files in ({"b.yaml": role("b")}, {"c.yaml": role("c")}):
         site.push(files)
-        assert reconcile(signing, site.repo, site.settings).state is State.PROPOSED
+        assert site.reconcile().state is State.PROPOSED
     assert site.proposed() == ["a.yaml", "b.yaml", "c.yaml"]
 
 

@@ -59,6 +59,15 @@ def test_what_needs_a_person_is_printed(run, remote):
     assert "`p.yaml:1`" in run(remote({"p.yaml": security_policy("p")}).path)
 
 
+def test_a_refused_push_is_an_error_with_the_remotes_reason(run, remote):
+    bare = remote({"a.yaml": role("a")})
+    hook = bare.path / "hooks" / "pre-receive"
+    hook.parent.mkdir()
+    hook.write_text("#!/bin/sh\necho 'Frozen until Monday'\nexit 1\n")
+    hook.chmod(0o755)
+    assert "Frozen until Monday" in run(bare.path, status=2)
+
+
 def test_invalid_settings_are_an_error(run, remote):
     assert ".k8sfix.yaml:1: unknown key" in run(remote({SETTINGS: "a: b"}).path, status=2)
 
