@@ -1,5 +1,6 @@
 """A group of files as it stands in one pass, with all that a rule may ask about it."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,10 @@ from rewriters.repository.file import File, Object
 from rewriters.targets import Targets
 from rewriters.text import Node
 from rewriters.text.apply import outermost
+from rewriters.text.layout import line_end
+from rewriters.text.nodes import end_of
+
+_MARGIN = re.compile(" *")
 
 
 class Workspace:
@@ -69,8 +74,9 @@ class Workspace:
         line, column = shown.line, shown.column
         if node.source.host is shown and shown.style == "|":
             line += node.line
-            margin = shown.source.text[shown.start : shown.end].split("\n")[1]
-            column = node.column + len(margin) - len(margin.lstrip(" "))
+            text = shown.source.text
+            first_line = line_end(text, shown.start)
+            column = node.column + end_of(_MARGIN, text, first_line) - first_line
         subject = next((file.subjects[n] for n in shown.lineage() if n in file.subjects), "")
         return Finding(
             rule=rule,

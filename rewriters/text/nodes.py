@@ -22,6 +22,8 @@ BLOCK_SCALAR_STYLES = ("|", ">")
 # What may stand in front of a node's content: its anchor and tag, blanks and comments.
 PROPERTIES = re.compile(r"(?:[&!][^\s,\[\]{}]*+|\s|#[^\n]*+)*+")
 
+_WORTH_AN_INDEX = 32
+
 
 class Kind(Enum):
     SCALAR = "a single value"
@@ -44,6 +46,7 @@ class Source:
         self.irregular: list[Node] = []  # mappings with a key that is repeated or may be no string
         self.has_complex_key = False
         self.aliases: dict[Node, list[Node]] = {}  # by the node that they stand for
+        self.indexes: dict[Node, dict[str, Node]] = {}  # of large mappings, made when first needed
         self.host: Node | None = None  # the string that holds this text, if it is embedded
         self.template: Template | None = None
 
@@ -141,6 +144,10 @@ class Node:
         """The entry that counts: the last own one, or else one that a `<<` brings in."""
         if self.kind is not Kind.MAPPING:
             return None
+        if len(self.children) > _WORTH_AN_INDEX:
+            if self not in self.source.indexes:
+                self.source.indexes[self] = self.entries()
+            return self.source.indexes[self].get(key)
         merges = False
         for child in reversed(self.children):
             if child.key == key:
