@@ -55,8 +55,7 @@ def run(
         seen = {path for group in groups for path in group.files}
         unseen = (file for path, file in opened.items() if path not in seen)
         inventory.definitions += definitions_for(inventory.uses, unseen)
-        unserved = unserved_kinds(inventory, findings)
-        findings += (found for found in unserved if is_in_scope(found.path, options))
+        findings += list(unserved_kinds(inventory, findings))
     findings.sort(key=lambda found: (found.path, found.line, found.column, found.rule))
     return Result(
         findings=tuple(findings),

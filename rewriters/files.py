@@ -13,7 +13,9 @@ _CI_FILES = (".gitlab-ci.", ".drone.", ".travis.", ".woodpecker.", "azure-pipeli
 def is_wanted(path: str) -> bool:
     """Whether a loader should hand this file (a POSIX path from the root) to the engine."""
     name = posixpath.basename(path)
-    readable = name.endswith(MANIFEST_SUFFIXES + TEMPLATE_SUFFIXES) or name in KUSTOMIZATION_NAMES
+    readable = (
+        name.lower().endswith(MANIFEST_SUFFIXES + TEMPLATE_SUFFIXES) or name in KUSTOMIZATION_NAMES
+    )
     return readable and not is_ci_file(path)
 
 

@@ -42,6 +42,7 @@ class _Passes:
 
     def run(self) -> Outcome:
         inventory = take_inventory(self.workspace, self.exemptions)
+        inventory.uses = [use for use in inventory.uses if is_in_scope(use.path, self.options)]
         for _ in range(_MOST_PASSES):
             fixes = list(self._proposals())
             ready = self._without_overlaps([fix for fix in fixes if self._is_wanted(fix)])

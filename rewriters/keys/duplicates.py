@@ -67,7 +67,7 @@ def _fix(workspace: Workspace, entries: list[Node], reading: Reading, *, has_mer
         workspace.finding,
         second,
         "duplicate-key",
-        message=f"The key {code(first.key)} stands {times} in one mapping.",
+        message=f"The key {code(first.key)} appears {times} in one mapping.",
         detail=place_of(first),
         breaks_in=STRICT_KUSTOMIZE if is_refused else None,
     )

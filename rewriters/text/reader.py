@@ -18,7 +18,10 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\u
 _CONFLICT_MARKER = re.compile(r"^<{7}(?: |\r?$)", re.MULTILINE)
 _KEEPS_BLANK_LINES = re.compile(r"[|>]\d?\+")
 _INNER_COLON = re.compile(r"""(?<=[^\s,\[\]{}"'])( *+):(?=\S)""")
-_COLON_MASK = "\ue000"
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD](?=[89a-fA-F][0-9a-fA-F]{2})")
+_NEEDLESS_ERRORS = ("found unexpected ':'", "found invalid Unicode character escape code")
+# Private-use characters stand in for what the parser refuses.
+_MASKS = re.compile("[\ue000\ue800-\uefff]")
 
 
 class YamlError(Exception):
@@ -52,21 +55,28 @@ def read(source: Source) -> Source:
         try:
             _Reader(source, text).run()
         except MarkedYAMLError as error:
-            if error.problem != "found unexpected ':'" or _COLON_MASK in text:
+            if error.problem not in _NEEDLESS_ERRORS or _MASKS.search(text):
                 raise
             source = Source(source.text, text, bom=source.bom)
-            _read_with_colons_masked(source, text)
+            _read_leniently(source, text)
     except YAMLError as error:
         raise _explain(source, error) from None
     return source
 
 
-def _read_with_colons_masked(source: Source, text: str) -> None:
-    """This parser refuses `[nginx:1.2]`, which every Kubernetes tool reads as one string."""
-    _Reader(source, _INNER_COLON.sub(rf"\1{_COLON_MASK}", text)).run()
+def _read_leniently(source: Source, text: str) -> None:
+    """This parser refuses `[nginx:1.2]`, and JSON's way to escape an emoji. kubectl takes both."""
+    text = _INNER_COLON.sub("\\1\ue000", text)
+    if text.lstrip().startswith(("{", "[")):
+        text = _SURROGATE_ESCAPE.sub(r"\\uE", text)
+    _Reader(source, text).run()
     for node in (node for document in source.documents for node in document.walk()):
-        node.key = node.key.replace(_COLON_MASK, ":")
-        node.value = node.value.replace(_COLON_MASK, ":")
+        node.key, node.value = _unmasked(node.key), _unmasked(node.value)
+
+
+def _unmasked(text: str) -> str:
+    text = _MASKS.sub(lambda m: ":" if m[0] == "\ue000" else chr(ord(m[0]) - 0x1000), text)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _explain(source: Source, error: YAMLError) -> YamlError:

@@ -93,4 +93,4 @@ def test_cycles_and_paths_that_leave_the_repository(resource):
 def test_text_from_a_repository_stays_inside_its_code_span():
     key = '"a`b\\n@everyone \\e[31m"'
     message = fix(f"{NEW}{key}: 1\n{key}: 1\n").only().message
-    assert message == "The key `a'b @everyone  [31m` stands twice in one mapping."
+    assert message == "The key `a'b @everyone  [31m` appears twice in one mapping."

@@ -43,6 +43,7 @@ def edit(text, make_edits):
         ("\ufeffé: 日本\r\nk: old\r\n", "\ufeffé: 日本\r\nk: new\r\n"),
         ("k: 1\n---\n---\nk: old\n...\n", "k: 1\n---\n---\nk: new\n...\n"),
         ("{a: [x:1], k: old}", "{a: [x:1], k: new}"),
+        (r'{"a": "\ud83d\ude00", "k": "old"}', r'{"a": "\ud83d\ude00", "k": "new"}'),
     ],
 )
 def test_set_keeps_the_scalars_style(before, after):
@@ -99,6 +100,11 @@ def test_insert_in_flow_style_and_json(before, after):
 )
 def test_remove_keeps_comments_and_spacing(before, after):
     assert edit(before, lambda root: [Remove(root.get("k"))]) == after
+
+
+def test_what_only_this_parser_refuses_is_read_as_kubectl_reads_it():
+    (root,) = parse(r'{"a":"\ud83d\ude00:x", b: [nginx:1.2, --addr=:80]}').documents
+    assert root.data() == {"a": "😀:x", "b": ["nginx:1.2", "--addr=:80"]}
 
 
 def test_removing_the_first_key_of_an_item_keeps_the_dash():
