@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from rewriters.apis.definitions import definitions_in
 from rewriters.apis.table import APIS, Api
 from rewriters.findings import Target, code
+from rewriters.kustomize.graph import Graph
 from rewriters.releases import Product, Version
+from rewriters.repository.charts import folders_above
 from rewriters.repository.file import File, Form
 
 _FLUX_MARK = re.compile(rb"""Flux [Vv]ersion: |part-of["']?: ["']?flux\b|FluxInstance""")
@@ -31,20 +33,32 @@ _ARTEFACTS = {
 
 
 def installed_flux(files: Mapping[str, File]) -> list[Target]:
-    """One target for each cluster that is ahead of the oldest, then the oldest for all the rest."""
+    """A target for each cluster's own folder if they differ, then the oldest for all the rest."""
     clusters: dict[str, Target] = {}
     for file in files.values():
         if b"lux" in file.data and _FLUX_MARK.search(file.data) and (version := _flux_in(file)):
             folder, _, name = posixpath.dirname(file.path).rpartition("/")
-            pattern = _pattern_for(folder) if name == "flux-system" and folder else ""
-            target = Target(Product.FLUX, version, code(file.path), pattern)
-            clusters[pattern] = min(target, clusters.get(pattern, target))
+            folder = folder if name == "flux-system" else ""
+            target = Target(Product.FLUX, version, code(file.path), "")
+            clusters[folder] = min(target, clusters.get(folder, target))
     if not clusters:
         return []
     oldest = min(clusters.values())
-    own = sorted(clusters.values(), key=lambda target: -len(target.paths))
-    is_uniform = all(target.version == oldest.version for target in own)
-    return [*(t for t in own if t.paths and not is_uniform), oldest._replace(paths="")]
+    if all(target.version == oldest.version for target in clusters.values()):
+        return [oldest]
+    own = clusters.keys() - {""} - _built_from_outside(clusters, files)
+    deepest_first = sorted(own, key=lambda folder: (-len(folder), folder))
+    return [*(clusters[f]._replace(paths=_pattern_for(f)) for f in deepest_first), oldest]
+
+
+def _built_from_outside(folders: Collection[str], files: Mapping[str, File]) -> set[str]:
+    """Those with a file that a build elsewhere uses, and that may so reach another cluster."""
+    shared = set()
+    for layer in Graph(files).layers:
+        home = set(folders_above(layer.file.path))
+        for path in (*layer.reads, *(base.file.path for base in layer.bases)):
+            shared |= {f for f in folders_above(path) if f in folders and f not in home}
+    return shared
 
 
 def _pattern_for(folder: str) -> str:

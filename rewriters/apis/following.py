@@ -1,113 +1,141 @@
-"""Carries an upgrade into the patches, targets and replacements that refer to the object."""
+"""Carries a conversion into the text of a patch, a replacement or a field spec."""
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
-from rewriters.apis import fields
-from rewriters.apis.change import Change, Role, starts_with
-from rewriters.apis.conversions.ingress import PORT_STEP, port_key, port_keys
-from rewriters.apis.upgrades import Upgrade
+from rewriters.apis.change import Change, Conversion, Role
+from rewriters.apis.conversions.ingress import PORT_STEP, port_key
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
-from rewriters.kustomize.layers import pointer_steps
-from rewriters.kustomize.links import Link
+from rewriters.kustomize.links import Link, Use
+from rewriters.kustomize.paths import field_names, named_steps, node_at, pointer_steps
+from rewriters.kustomize.picks import Picks
+from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
-from rewriters.text.edits import Set
+from rewriters.text.edits import Moved, Set, replace
 
-# kustomize has a schema for apps/v1 that merges these by key, but none for the betas.
-_MERGED_LISTS = re.compile(
-    r"containers|initContainers|ephemeralContainers|volumes|imagePullSecrets|hostAliases"
-    r"|topologySpreadConstraints|finalizers|ownerReferences"
-)
-_DOTTED_STEP = re.compile(r"\[[^\]]*\]|[^.\[]+")
-_SLASHED_STEP = re.compile(r"(?:\\/|[^/\[\]])+")
+_Renames = dict[tuple[str, ...], str | None]
 
 
-def follow(link: Link, upgrade: Upgrade, peers: Sequence[Node]) -> Change:
-    """The edits to the link's own text, or `NeedsPersonError` if it cannot follow."""
-    if link.is_unreadable:
-        raise NeedsPersonError("It cannot be read.")
-    role = Role.MERGE_PATCH if link.body else Role.PATCH_VALUE
-    change = Change(upgrade.change.workspace, role, peers=peers)
-    if link.body:
-        for conversion in upgrade.conversions:
-            conversion.convert(link.body, change)
-    for operation in link.operations:
-        _follow_operation(operation, upgrade, change)
-    for path in link.field_paths:
-        pattern = _SLASHED_STEP if link.separator == "/" else _DOTTED_STEP
-        _follow_path(path, list(pattern.finditer(path.value)), link.separator, upgrade, change)
-    return change
+class Follower:
+    def __init__(
+        self, link: Link, conversions: Sequence[Conversion], picks: Picks, workspace: Workspace
+    ) -> None:
+        self._link, self._conversions, self._picks = link, conversions, picks
+        self._change = Change(workspace, Role.MERGE_PATCH if link.body else Role.PATCH_VALUE)
+        self._renames: _Renames = {
+            tuple(field_names(pattern)): new
+            for conversion in conversions
+            for pattern, new in conversion.paths.items()
+        }
 
+    def follow(self, *, is_half_migrated: bool = False) -> Change:
+        """The edits to the link's own text, or `NeedsPersonError` if it cannot follow."""
+        link, change = self._link, self._change
+        # With a target, a patch's own header does not count, so only the target needs to follow.
+        if link.use is Use.UNREADABLE_PATCH and (self._conversions or not link.node.get("target")):
+            raise NeedsPersonError("It cannot be read.")
+        if is_half_migrated:
+            self._renames = _without_reused_names(self._renames)
+            change.role = change.role if link.body else Role.HALF_MIGRATED
+        if any(conversion.parts for conversion in self._conversions) and link.use is Use.PATCH:
+            change.peers = self._objects + [patch.body for patch in self._earlier if patch.body]
+        if link.body:
+            for conversion in self._conversions:
+                conversion.convert(link.body, change)
+        for operation in link.operations:
+            self._follow_operation(operation)
+        for path in link.field_paths:
+            self._refuse_copying_moved_fields(path)
+            self._follow_path(path)
+        return change
 
-def respect_guards(link: Link, upgrade: Upgrade) -> None:
-    """Raise if the link touches something that the object's own edits depend on."""
-    change = upgrade.change
-    if link.body and change.merges_lists_anew:
-        for node in link.body.walk():
-            replaces = any(item.text_at("$patch") == "replace" for item in node.children)
-            if _MERGED_LISTS.fullmatch(node.key) and node.is_sequence and not replaces:
+    @cached_property
+    def _objects(self) -> list[Node]:
+        return [found.node for found in self._picks.of(self._link)]
+
+    @cached_property
+    def _earlier(self) -> list[Link]:
+        return list(self._picks.patches_before(self._link))
+
+    def _follow_operation(self, operation: Node) -> None:
+        value, steps = operation.get("value"), pointer_steps(operation.text_at("path"))
+        if steps[:1] == ["apiVersion"]:
+            raise NeedsPersonError("It sets or tests the apiVersion itself.")
+        for pointer in filter(None, map(operation.get, ("path", "from"))):
+            self._refuse_adding_or_removing(operation, pointer)
+            self._follow_path(pointer, operation)
+        if value and not value.is_scalar:
+            for conversion in self._conversions:
+                conversion.convert_parts(value, self._change, at=steps)
+
+    def _refuse_adding_or_removing(self, operation: Node, pointer: Node) -> None:
+        """A field that moves into a new mapping shares it with others, such as a `type`."""
+        verb, new = operation.text_at("op"), self._renames.get(tuple(field_names(pointer.value)))
+        is_read = verb == "test" or (verb, pointer.key) == ("copy", "from")
+        if new and "/" in new and verb != "replace" and not is_read:
+            overwrites = verb != "remove" and pointer.key == "path"
+            if not (overwrites and all(node_at(node, pointer.value) for node in self._objects)):
                 raise NeedsPersonError(
-                    f"Its list `{node.key}` replaces the object's today, but under apps/v1 "
-                    "kustomize merges the two. Add the item `- $patch: replace` to keep the result."
+                    f"It adds or removes {code(pointer.value)}, which is now a part of "
+                    f"`{new.partition('/')[0]}`."
                 )
-    for pattern, reason in change.guards.items():
-        guarded = fields.steps_of(pattern)
-        touched = link.body is not None and any(fields.anything_at(link.body, guarded))
-        paths = [pointer_steps(operation.text_at("path")) for operation in link.operations]
-        touched = touched or any(starts_with(p, guarded) or starts_with(guarded, p) for p in paths)
-        slashed = (path.value.replace(link.separator, "/") for path in link.field_paths)
-        is_written = link.node.key == "select"
-        touched = touched or any(
-            path.startswith(pattern) and (is_written or "metadata/" not in pattern)
-            for path in slashed
-        )
-        if touched:
-            raise NeedsPersonError(f"It touches `{'.'.join(guarded)}`, and {reason}.")
+
+    def _refuse_copying_moved_fields(self, path: Node) -> None:
+        names = tuple(field_names(path.value, self._link.separator))
+        holds_moved = any(old[: len(names)] == names != old for old in self._renames)
+        if holds_moved and self._link.use is not Use.FIELD_SPEC:
+            raise NeedsPersonError(f"It copies {code(path.value)}, whose fields change.")
+
+    def _follow_path(self, path: Node, operation: Node | None = None) -> None:
+        separator, text = self._link.separator, path.value
+        steps = named_steps(text, separator)
+        for count in range(len(steps), 0, -1):
+            step, old = steps[count - 1], tuple(step[0] for step in steps[:count])
+            if old not in self._renames:
+                continue
+            new = (
+                self._port_step(operation)
+                if self._renames[old] == PORT_STEP
+                else self._renames[old]
+            )
+            if new is None:
+                raise NeedsPersonError(
+                    f"Its path {code(path.value)} has no equal in the new version."
+                )
+            text = text[: step.start()] + new.replace("/", separator) + text[step.end() :]
+        if text != path.value:
+            self._change.do("point its paths at the new fields", [Set(path, text)])
+
+    def _port_step(self, operation: Node | None) -> str | None:
+        """An Ingress now files a port under `number` or under `name`."""
+        value = operation.get("value") if operation else None
+        keys = self._port_keys | ({port_key(value)} if value else set())
+        if len(keys) == 1 and self._port_keys:
+            return PORT_STEP.replace("?", keys.pop())
+        if value is None:
+            return None
+        self._change.edits += replace(value, "value", {port_key(value): Moved(value)})
+        return PORT_STEP.removesuffix("/?")
+
+    @cached_property
+    def _port_keys(self) -> set[str]:
+        """Those that the objects may have by the time that the link applies."""
+        operations = [op for link in (*self._earlier, self._link) for op in link.operations]
+        bodies = [link.body for link in self._earlier if link.body]
+        return {key for node in (*self._objects, *bodies, *operations) for key in _ports_in(node)}
 
 
-def _follow_operation(operation: Node, upgrade: Upgrade, change: Change) -> None:
-    value = operation.get("value")
-    steps = pointer_steps(operation.text_at("path"))
-    if steps[:1] == ["apiVersion"]:
-        raise NeedsPersonError("It sets the apiVersion itself.")
-    for pointer in filter(None, map(operation.get, ("path", "from"))):
-        _follow_path(
-            pointer, list(re.finditer("[^/]+", pointer.value)), "/", upgrade, change, value
-        )
-    if value and not value.is_scalar:
-        for conversion in upgrade.conversions:
-            conversion.convert(value, change, at=steps)
+def _ports_in(root: Node) -> Iterator[str]:
+    for node in root.walk():
+        is_value = node.key == "value" and root.text_at("path").endswith("/servicePort")
+        if node.key == "servicePort" or is_value:
+            yield port_key(node)
+        elif node.key == "service" and (port := node.get("port")):
+            yield from port.entries()
 
 
-def _follow_path(
-    path: Node,
-    steps: list[re.Match[str]],
-    separator: str,
-    upgrade: Upgrade,
-    change: Change,
-    value: Node | None = None,
-) -> None:
-    # Places in lists are passed over, since some kinds of path leave them out.
-    named = [step for step in steps if not re.fullmatch(r"[-*]|\d+|\[.*", step[0])]
-    renames: Mapping[str, str | None] = {
-        pattern.replace("/*", ""): new
-        for conversion in upgrade.conversions
-        for pattern, new in conversion.paths.items()
-    }
-    text = path.value
-    for count in range(len(named), 0, -1):
-        step, old = named[count - 1], "/".join(step[0] for step in named[:count])
-        if old not in renames:
-            continue
-        new = _with_port_type(change, value) if renames[old] == PORT_STEP else renames[old]
-        if new is None:
-            raise NeedsPersonError(f"Its path {code(path.value)} has no equal in the new version.")
-        text = text[: step.start()] + new.replace("/", separator) + text[step.end() :]
-    if text != path.value:
-        change.edits.append(Set(path, text))
-
-
-def _with_port_type(change: Change, value: Node | None) -> str | None:
-    keys = port_keys(list(change.peers)) | ({port_key(value)} if value else set())
-    return PORT_STEP.replace("?", keys.pop()) if len(keys) == 1 else None
+def _without_reused_names(renames: _Renames) -> _Renames:
+    """A path such as a metric's `target` may be new already, with another meaning."""
+    new_paths = {(*old[:-1], new.partition("/")[0]) for old, new in renames.items() if new}
+    return {old: new for old, new in renames.items() if old not in new_paths}

@@ -1,9 +1,12 @@
 """Patches and selectors that name an old version, or old fields, but follow no old object here."""
 
-from collections.abc import Iterator
-from functools import partial
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from dataclasses import replace
+from functools import cache, partial
 
 from rewriters.apis.change import Change, Role
+from rewriters.apis.following import Follower
 from rewriters.apis.table import APIS, Api
 from rewriters.apis.upgrades import (
     advice_to_wait,
@@ -13,44 +16,62 @@ from rewriters.apis.upgrades import (
     rule_for,
 )
 from rewriters.findings import Status
-from rewriters.fixes import Fix, NeedsPersonError
-from rewriters.kustomize.links import Link
+from rewriters.fixes import Fix, NeedsPersonError, Spotted
+from rewriters.kustomize.links import Link, Use
+from rewriters.kustomize.paths import field_names, nodes_at
+from rewriters.kustomize.picks import Picks
 from rewriters.kustomize.selectors import Selector
 from rewriters.repository.file import Object
 from rewriters.repository.workspace import Workspace
-from rewriters.text import Node
 from rewriters.text.edits import UneditableError
 
 
-def stale_link(
-    link: Link, picked: list[Object], named: list[Object], workspace: Workspace
-) -> Iterator[Fix]:
-    # What a post-renderer patches comes from the chart, and a configuration may list any kind.
-    selectors = [s for s in link.selectors if s.layer.is_kustomization or s.layer.is_flux]
-    if not selectors or link.separator == "/":
-        return
-    if picked:
-        yield from _old_fields(link, picked, workspace)
-    elif api := _old_api(selectors[0]):
-        yield _old_version(link, selectors[0], api, named, workspace)
+def stale_links(picks: Picks, moving: Container[Object], workspace: Workspace) -> Iterator[Fix]:
+    seen: Counter[str] = Counter()
+    for fix in _fixes(picks, moving, workspace):
+        ((node, finding),) = fix.spotted
+        seen[finding.fingerprint] += 1
+        if (count := seen[finding.fingerprint]) > 1:  # a file may patch one object many times
+            finding = replace(finding, detail=f"{finding.detail} ({count})")
+        yield Fix([Spotted(node, finding)], fix.edits)
+
+
+def _fixes(picks: Picks, moving: Container[Object], workspace: Workspace) -> Iterator[Fix]:
+    for link in picks.links:
+        # What a post-renderer patches comes from the chart, and a field spec may list any kind.
+        selectors = [s for s in link.selectors if s.layer.is_kustomization or s.layer.is_flux]
+        if not selectors or link.use is Use.FIELD_SPEC:
+            continue
+        if not picks.of(link):
+            if api := _old_api(selectors[0]):
+                yield _old_version(link, selectors[0], api, picks, workspace)
+        elif link.use is Use.PATCH and not any(found in moving for found in picks.of(link)):
+            yield from _old_fields(link, picks, workspace)
+
+
+@cache
+def _apis_by_kind() -> dict[str, list[Api]]:
+    by_kind = defaultdict(list)
+    for api in APIS.values():
+        by_kind[api.kind].append(api)
+    return dict(by_kind)
 
 
 def _old_api(selector: Selector) -> Api | None:
-    node = selector.node
-    candidates = [
-        api
-        for api in APIS.values()
-        if api.kind == selector.kind and selector.fits(api.name, api.kind)
-    ]
-    names_version = node.get("apiVersion") or node.get("version") or node.get("group")
-    is_old = names_version and candidates and all(api.removed for api in candidates)
-    return candidates[0] if is_old else None
+    fitting = [api for api in _apis_by_kind().get(selector.kind, ()) if selector.fits(api.name)]
+    is_old = selector.versions and fitting and all(api.removed for api in fitting)
+    return fitting[0] if is_old else None
+
+
+def _only_api(objects: list[Object]) -> Api | None:
+    apis = {APIS.get((found.api_version, found.kind)) for found in objects}
+    return apis.pop() if len(apis) == 1 else None
 
 
 def _old_version(
-    link: Link, selector: Selector, old: Api, named: list[Object], workspace: Workspace
+    link: Link, selector: Selector, old: Api, picks: Picks, workspace: Workspace
 ) -> Fix:
-    node = next(filter(None, map(selector.node.get, ("apiVersion", "version", "group"))))
+    node = next(iter(selector.versions.values()))
     target = workspace.target(old.product, node)
     finding = partial(
         workspace.finding,
@@ -60,8 +81,8 @@ def _old_version(
         detail=f"{old.name} {selector.kind} {selector.name}",
         breaks_in=old.breaks_in,
     )
-    moved_to = {APIS.get((found.api_version, found.kind)) for found in named}
-    new = moved_to.pop() if len(moved_to) == 1 else None
+    named = [picks.named(each) for each in link.selectors]
+    new = _only_api([found for objects in named for found in objects]) if all(named) else None
     if new is None or new not in old.successors():
         if target and old.successor and not old.is_gone_in(target) and not old.destination(target):
             return Fix.of(node, finding(Status.LATER, advice=advice_to_wait(old, target)))
@@ -70,13 +91,13 @@ def _old_version(
             "base or chart changes, or delete it if the object is gone."
         )
         return Fix.of(node, finding(Status.MANUAL, advice=advice))
-    if not all(selector.is_header for selector in link.selectors):
+    if not all(each.is_header for each in link.selectors):
         advice = (
             f"Its object has moved to `{new.name}`, so this no longer matches it. Change the "
             "version to bring it back into effect, or delete it."
         )
         return Fix.of(node, finding(Status.MANUAL, advice=advice))
-    change = Change(workspace, Role.MERGE_PATCH, peers=[found.node for found in named])
+    change = Change(workspace, Role.MERGE_PATCH, peers=[found.node for found in named[0]])
     try:
         for conversion in conversions_between(old, new):
             conversion.convert(link.node, change)
@@ -88,20 +109,24 @@ def _old_version(
     return Fix.of(node, review, [*change.edits, *selector.follow(new.name)])
 
 
-def _old_fields(link: Link, picked: list[Object], workspace: Workspace) -> Iterator[Fix]:
-    """A merge patch with an old body, on objects that are current."""
-    apis = {APIS.get((found.api_version, found.kind)) for found in picked}
-    api = apis.pop() if len(apis) == 1 else None
-    if link.body is None or api is None or api.is_old:
+def _old_fields(link: Link, picks: Picks, workspace: Workspace) -> Iterator[Fix]:
+    """A patch with old fields, on objects that are current."""
+    api = _only_api(picks.of(link))
+    if api is None or api.is_old or not (conversions := conversions_into(api)):
         return
-    change = Change(workspace, Role.HALF_MIGRATED, [s.layer for s in link.selectors])
     try:
-        for conversion in conversions_into(api):
-            conversion.convert_parts(link.body, change)
+        if link.body:
+            change = Change(workspace, Role.HALF_MIGRATED, [s.layer for s in link.selectors])
+            for conversion in conversions:
+                conversion.convert_parts(link.body, change)
+        else:
+            follower = Follower(link, conversions, picks, workspace)
+            change = follower.follow(is_half_migrated=True)
     except (NeedsPersonError, UneditableError):
         return  # a patch is partial by nature, so what it lacks is no finding
-    if change.edits:
-        node: Node = link.body.get("apiVersion") or link.body
+    is_local = all(s.names_one_object or workspace.graph.sees_everything(s) for s in link.selectors)
+    if change.edits and is_local:
+        node = link.node.get("apiVersion") or link.node
         finding = workspace.finding(
             node,
             "old-fields",
@@ -111,4 +136,15 @@ def _old_fields(link: Link, picked: list[Object], workspace: Workspace) -> Itera
             cautions=tuple(change.cautions),
             detail=link.selectors[0].name,
         )
-        yield Fix.of(node, finding, change.edits)
+        fix, erased = Fix.of(node, finding, change.edits), _erased_field(link, change, picks)
+        reason = f"It would replace the `{erased}` that the object has already."
+        yield fix.left_to_a_person(reason) if erased else fix
+
+
+def _erased_field(link: Link, change: Change, picks: Picks) -> str:
+    """A field that the patch's old ones are folded into, although others set it too."""
+    for names in map(field_names, change.guards):
+        in_objects = any(any(nodes_at(found.node, names)) for found in picks.of(link))
+        if in_objects or any(patch.may_set(names) for patch in picks.patches_before(link)):
+            return ".".join(names)
+    return ""

@@ -1,17 +1,16 @@
 """How kustomizations, components, Flux Kustomizations and files refer to each other."""
 
-import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from rewriters.files import KUSTOMIZATION_NAMES
+from rewriters.kustomize.catalogue import Catalogue
+from rewriters.kustomize.flux import FLUX_KUSTOMIZATION_GROUP, FluxLinker
 from rewriters.kustomize.layers import RESOURCE_FIELDS, Layer, Patch, is_inline
-from rewriters.repository.charts import folders_above
+from rewriters.kustomize.reach import LayerSet, Reach, closure
+from rewriters.kustomize.selectors import Selector
 from rewriters.repository.file import File, Form
 from rewriters.text import Node
-
-FLUX_KUSTOMIZATION_GROUP = "kustomize.toolkit.fluxcd.io"
 
 _PLUGIN_FIELDS = ("generators", "transformers", "validators")
 _CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
@@ -20,31 +19,34 @@ _CHART_FIELDS = ("helmCharts", "helmChartInflationGenerator")
 class Graph:
     def __init__(self, files: Mapping[str, File]) -> None:
         self.files = files
-        self.by_folder: dict[str, Layer] = {}
-        self.by_node: dict[Node, Layer] = {}
         self.layers = [layer for file in files.values() for layer in self._layers_in(file)]
-        for layer in self.layers:
-            if layer.is_kustomization:
-                self.by_folder.setdefault(layer.folder, layer)
-            if layer.node:
-                self.by_node[layer.node] = layer
+        self.by_node = {layer.node: layer for layer in self.layers if layer.node}
+        self.by_folder: dict[str, Layer] = {}
+        self.generator_inputs: set[str] = set()
         self._parents: dict[Layer, list[Layer]] = defaultdict(list)
         self._holders: dict[str, list[Layer]] = defaultdict(list)
         self._patches: dict[str, list[Patch]] = defaultdict(list)
-        self._below: dict[Layer, list[Layer]] = {}
-        self._above: dict[str, list[Layer]] = {}
-        self._affixing: dict[Layer, set[Layer]] = {}
-        self.generator_inputs: set[str] = set()
-        for layer in self.layers:
-            self._link(layer)
-        # Flux takes all that lies in a folder without a kustomization, and so goes last.
-        for layer in self.layers:
-            if layer.is_flux:
-                self._link_flux(layer)
-            for base in layer.bases:
-                self._parents[base].append(layer)
-            for path in layer.resources:
-                self._holders[path].append(layer)
+        self._above: dict[LayerSet, list[Layer]] = {}
+
+        kustomizations = [layer for layer in self.layers if layer.is_kustomization]
+        for layer in kustomizations:
+            self.by_folder.setdefault(layer.folder, layer)
+        for layer in kustomizations:
+            self._link_resources(layer)
+        for layer in kustomizations:
+            self._link_settings(layer)
+            self._link_generators(layer)
+            self._link_patches(layer)
+        # Flux takes all that lies in a folder and is no patch, and so goes last.
+        FluxLinker(self).link()
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.layers, self._parents)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.reach, self._holders)
 
     def is_resource(self, path: str) -> bool:
         return path in self._holders
@@ -53,45 +55,62 @@ class Graph:
         """Whether a kustomization names the file as a resource."""
         return any(layer.is_kustomization for layer in self._holders.get(path, ()))
 
+    def is_only_a_patch(self, path: str) -> bool:
+        return path in self._patches and path not in self._holders
+
     def patches_in(self, path: str) -> list[Patch]:
         return self._patches.get(path, [])
 
     def parents_of(self, layer: Layer) -> list[Layer]:
         return self._parents.get(layer, [])
 
-    def users_of(self, layer: Layer) -> list[Layer]:
-        """The layer and all that build on it."""
-        return _closure([layer], self.parents_of)
+    def writers_of(self, layer: Layer) -> list[Layer]:
+        """The Flux Kustomizations whose fields Flux adds to those of this kustomization."""
+        return [parent for parent in self.parents_of(layer) if layer in parent.hosts]
 
-    def below(self, layer: Layer) -> list[Layer]:
-        """The layer and all that it builds on."""
-        if layer not in self._below:
-            self._below[layer] = _closure([layer], lambda other: other.bases)
-        return self._below[layer]
+    def stages_of(self, layer: Layer) -> list[Layer]:
+        """Where its transformers run: a component's in each layer that uses it."""
+        users = closure([layer], lambda user: self.parents_of(user) if user.is_component else [])
+        return [user for user in users if not user.is_component] or [layer]
+
+    def walk_inputs(self, layer: Layer) -> list[Layer]:
+        """As `reach.inputs`, but exact in a cycle and usable while the graph grows."""
+        return closure(self.stages_of(layer), lambda other: other.bases)
 
     def above(self, path: str) -> list[Layer]:
         """Every layer that transforms the objects of this file."""
-        if path not in self._above:
-            holders = _closure(self._holders.get(path, []), self.parents_of)
-            self._above[path] = _closure(holders, lambda layer: layer.components)
-        return self._above[path]
+        if path not in self._holders:
+            return []
+        layers = self.reach.above(self._holders[path])
+        if layers not in self._above:
+            self._above[layers] = list(self.reach.members(layers))
+        return self._above[layers]
 
-    def inputs_of(self, layer: Layer) -> list[Layer]:
-        """The layers whose objects this one transforms. A component sees its users' objects."""
-        users = _closure(
-            [layer], lambda other: self.parents_of(other) if other.is_component else []
-        )
-        return _closure(users, lambda other: other.bases)
+    def sees_everything(self, selector: Selector) -> bool:
+        """Whether no object reaches it from a remote base, a chart or a missing file."""
+        return not self.catalogue.scope(selector) & self._incomplete
 
-    def affixing_inputs(self, layer: Layer) -> set[Layer]:
-        """Those of its inputs that add to names."""
-        if layer not in self._affixing:
-            self._affixing[layer] = {other for other in self.inputs_of(layer) if other.has_affix}
-        return self._affixing[layer]
+    def configurations_of(self, layer: Layer) -> list[Node]:
+        """The transformer configurations that hold in a layer: its own and those of its inputs."""
+        layers = self.reach.members(self.reach.inputs(layer) & self._configured)
+        return [document for other in layers for document in other.configurations]
 
-    def sees_everything(self, layer: Layer) -> bool:
-        """Whether no object reaches the layer from a remote base, a chart or a missing file."""
-        return all(other.is_complete for other in self.inputs_of(layer))
+    def add_base(self, layer: Layer, base: Layer) -> None:
+        layer.bases.append(base)
+        self._parents[base].append(layer)
+
+    def add_resource(self, layer: Layer, path: str) -> None:
+        layer.resources.append(path)
+        layer.reads.add(path)
+        self._holders[path].append(layer)
+
+    @cached_property
+    def _incomplete(self) -> LayerSet:
+        return self.reach.where(lambda layer: not layer.is_complete)
+
+    @cached_property
+    def _configured(self) -> LayerSet:
+        return self.reach.where(lambda layer: layer.configurations)
 
     def _layers_in(self, file: File) -> Iterator[Layer]:
         if file.form is Form.CHART_TEMPLATE:
@@ -111,26 +130,14 @@ class Graph:
                 renderers = (entry.get("kustomize") for entry in spec.items_at("postRenderers"))
                 yield from (Layer(file, node, self.files) for node in renderers if node)
 
-    def _link(self, layer: Layer) -> None:
-        if layer.is_kustomization:
-            self._link_resources(layer)
-            self._link_settings(layer)
-            self._link_generators(layer)
-        else:
-            layer.is_complete = False
-        for patch in layer.patches:
-            if patch.path is not None:
-                self._patches[patch.path].append(patch)
-        layer.replacements  # noqa: B018 (finds the files that they are kept in)
-
     def _link_resources(self, layer: Layer) -> None:
         for entry in (entry for field in RESOURCE_FIELDS for entry in layer.items(field)):
             path = layer.locate(entry.value)
             if path is not None and path in self.by_folder:
                 layer.reads.discard(path)
-                layer.bases.append(self.by_folder[path])
+                self.add_base(layer, self.by_folder[path])
             elif path and path in self.files:
-                layer.resources.append(path)
+                self.add_resource(layer, path)
             else:
                 layer.is_complete = False
         if any(map(layer.items, _CHART_FIELDS)):
@@ -152,61 +159,27 @@ class Graph:
         if is_inline(entry):
             return getattr(layer.file.embedded(entry), "documents", [])
         path = layer.locate(entry.value)
-        return self.files[path].documents if path and path in self.files else []
+        paths = [path] if path and path in self.files else []
+        if path in self.by_folder:  # a build whose objects are the settings
+            parts = closure([self.by_folder[path]], lambda other: other.bases)
+            paths = [resource for part in parts for resource in part.resources]
+            layer.reads.update(*(part.reads for part in parts))
+            layer.hermetic = False
+        return [document for path in paths for document in self.files[path].documents]
 
     def _link_generators(self, layer: Layer) -> None:
-        generators = [*layer.items("configMapGenerator"), *layer.items("secretGenerator")]
-        for generator in generators + layer.settings:
+        for generator in layer.generators + layer.settings:
             entries = [*generator.items_at("files"), *generator.items_at("envs")]
             for reference in [*(entry.value for entry in entries), generator.text_at("env")]:
                 if reference and (path := layer.locate(reference.split("=", 1)[-1])):
                     self.generator_inputs.add(path)
 
-    def _link_flux(self, layer: Layer) -> None:
-        folder = posixpath.normpath(layer.text("path").lstrip("/") or ".")
-        layer.folder = folder = "" if folder == "." else folder
-        # A patch of a Flux Kustomization may leave the path out, and does not mean the root.
-        if not layer.text("path") and self.patches_in(layer.file.path):
-            return
-        if folder in self.by_folder:
-            layer.bases.append(self.by_folder[folder])
-        else:
-            for path in self._files_below.get(folder, ()):
-                self._link_found_by_flux(layer, path)
-        layer.is_complete = bool(layer.bases or layer.resources)
-        for entry in layer.items("components"):
-            if component := self.by_folder.get(posixpath.normpath(f"./{folder}/{entry.value}")):
-                layer.bases.append(component)
-
-    def _link_found_by_flux(self, layer: Layer, path: str) -> None:
-        between = [f for f in folders_above(path) if len(f) > len(layer.folder)]
-        outermost = next((f for f in reversed(between) if f in self.by_folder), None)
-        if outermost is not None:
-            if self.by_folder[outermost].file.path == path:
-                layer.bases.append(self.by_folder[outermost])
-        elif self.files[path].looks_like_kubernetes and not self.patches_in(path):
-            layer.resources.append(path)
-            layer.reads.add(path)
-
-    @cached_property
-    def _files_below(self) -> dict[str, list[str]]:
-        below = defaultdict(list)
-        for path, file in self.files.items():
-            if file.form is Form.PLAIN and path.endswith((".yaml", ".yml", *KUSTOMIZATION_NAMES)):
-                for folder in folders_above(path):
-                    below[folder].append(path)
-        return below
+    def _link_patches(self, layer: Layer) -> None:
+        for patch in layer.patches:
+            if patch.path is not None:
+                self._patches[patch.path].append(patch)
+        layer.replacements  # noqa: B018 (finds the files that they are kept in)
 
 
 def _is_builtin(plugin: Node) -> bool:
     return plugin.text_at("apiVersion") == "builtin" and "Helm" not in plugin.text_at("kind")
-
-
-def _closure(start: list[Layer], neighbours: Callable[[Layer], list[Layer]]) -> list[Layer]:
-    found, seen = list(dict.fromkeys(start)), set(start)
-    for layer in found:
-        for other in neighbours(layer):
-            if other not in seen:
-                seen.add(other)
-                found.append(other)
-    return found

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+from rewriters.kustomize.paths import is_identity, pointer_steps
 from rewriters.repository.file import File, object_nodes
 from rewriters.text import Node, Source
 from rewriters.text.apply import outermost
@@ -29,16 +31,30 @@ class Patch:
     source: Source | None  # None if it is missing, unreadable, or written as plain data
     documents: list[Node] | None  # None if it is missing or unreadable
 
-    @property
+    @cached_property
     def bodies(self) -> list[Node]:
         """The partial objects of a merge patch."""
         mappings = (document for document in self.documents or () if document.is_mapping)
         return [node for root in mappings for node in list(object_nodes(root)) or [root]]
 
-    @property
+    @cached_property
     def operations(self) -> list[Node]:
         """The operations of a JSON patch."""
         return [op for root in self.documents or () if root.is_sequence for op in root.children]
+
+
+class Renaming(NamedTuple):
+    prefix: str = ""
+    suffix: str = ""
+    namespace: str = ""
+
+    @property
+    def has_affix(self) -> bool:
+        return bool(self.prefix or self.suffix)
+
+    def over(self, host: "Renaming") -> "Renaming":
+        """Flux's fields replace those of the kustomization."""
+        return Renaming(*(own or theirs for own, theirs in zip(self, host, strict=True)))
 
 
 class Layer:
@@ -50,8 +66,15 @@ class Layer:
         self.resources: list[str] = []
         self.settings: list[Node] = []  # the documents of its configurations and transformers
         self.reads = {file.path}
+        # For a Flux Kustomization: what it builds, the kustomizations there that Flux writes its
+        # fields into, and the patches that it is given by patches of itself.
+        self.folders: list[str] = []
+        self.hosts: list[Layer] = []
+        self.given_patches: list[Patch] = []
+        self.is_given = False  # it is such a patch, and its own patches have been handed on
         self.hermetic = node is not None
-        self.is_complete = node is not None  # whether every object of its own can be seen
+        # Whether every object of its own can be seen.
+        self.is_complete = node is not None and self.is_kustomization
 
     @property
     def is_kustomization(self) -> bool:
@@ -70,18 +93,35 @@ class Layer:
         return [base for base in self.bases if base.is_component]
 
     @property
-    def has_affix(self) -> bool:
-        return bool(self.text("namePrefix") or self.text("nameSuffix"))
+    def generators(self) -> list[Node]:
+        return [*self.items("configMapGenerator"), *self.items("secretGenerator")]
+
+    @property
+    def configurations(self) -> list[Node]:
+        return [node for node in self.settings if node.is_mapping and not node.get("kind")]
+
+    @cached_property
+    def renaming(self) -> Renaming:
+        namespace = self.text("targetNamespace" if self.is_flux else "namespace")
+        return Renaming(self.text("namePrefix"), self.text("nameSuffix"), namespace)
+
+    @cached_property
+    def _fields(self) -> dict[str, Node]:
+        """kustomize reads field names without regard to case."""
+        entries = self.node.entries() if self.node else {}
+        return {key.casefold(): entry for key, entry in entries.items()}
 
     def items(self, field: str) -> list[Node]:
-        return list(self.node.items_at(field)) if self.node else []
+        node = self._fields.get(field.casefold())
+        return list(node.children) if node and node.is_sequence else []
 
     def text(self, field: str) -> str:
-        return self.node.text_at(field) if self.node else ""
+        node = self._fields.get(field.casefold())
+        return node.text_at() if node else ""
 
-    def keys_of(self, *path: str) -> set[str]:
-        mapping = self.node.at(*path) if self.node else None
-        return set(mapping.entries()) if mapping else set()
+    def keys_of(self, field: str) -> set[str]:
+        node = self._fields.get(field.casefold())
+        return set(node.entries()) if node else set()
 
     @cached_property
     def selector_labels(self) -> set[str]:
@@ -105,11 +145,11 @@ class Layer:
 
     @cached_property
     def patches(self) -> list[Patch]:
-        patches = [self._patch(field, e) for field in PATCH_FIELDS for e in self.items(field)]
+        patches = [self.patch_of(field, e) for field in PATCH_FIELDS for e in self.items(field)]
         for document in self.settings:
             if document.text_at("kind").startswith("Patch"):
                 entries = document.items_at("paths") or [document]
-                patches += (self._patch("transformers", entry) for entry in entries)
+                patches += (self.patch_of("transformers", entry) for entry in entries)
         return patches
 
     def patches_in(self, field: str) -> list[Patch]:
@@ -121,6 +161,22 @@ class Layer:
         entries += (entry for node in self.settings for entry in node.items_at("replacements"))
         return [replacement for entry in entries for replacement in self._replacements(entry)]
 
+    @cached_property
+    def changes_identities(self) -> bool:
+        """Whether names or namespaces may change in ways other than the layer's own fields."""
+        kinds = (document.text_at("kind") for document in self.settings)
+        targets = (t for entry in self.replacements for t in entry.items_at("targets"))
+        patches = [*self.patches, *self.given_patches]
+        paths = [
+            *(path.value.split(".") for t in targets for path in t.items_at("fieldPaths")),
+            *(pointer_steps(op.text_at("path")) for patch in patches for op in patch.operations),
+        ]
+        return (
+            any(kind.startswith(("Prefix", "Suffix", "Namespace", "ValueAdd")) for kind in kinds)
+            or any(patch.entry.at("options", "allowNameChange") for patch in patches)
+            or any(map(is_identity, paths))
+        )
+
     def _replacements(self, entry: Node) -> Iterator[Node]:
         if not entry.text_at("path"):
             yield entry
@@ -128,7 +184,7 @@ class Layer:
             for document in file.documents:
                 yield from document.children if document.is_sequence else [document]
 
-    def _patch(self, field: str, entry: Node) -> Patch:
+    def patch_of(self, field: str, entry: Node) -> Patch:
         target = entry.get("target")
         target = target if target and target.is_mapping else None
         inline = entry.get("patch") or entry.get("jsonOp") or entry.get("patches")
@@ -147,12 +203,6 @@ class Layer:
             path, source = None, outcome if isinstance(outcome, Source) else None
         documents = source.documents if source and not source.template else None
         return Patch(self, field, entry, target, path, source, documents)
-
-
-def pointer_steps(pointer: str) -> list[str]:
-    """The steps of a JSON pointer, with `*` for each place in a list."""
-    steps = (step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
-    return ["*" if step == "-" or step.isdigit() else step for step in steps]
 
 
 def is_inline(entry: Node) -> bool:

@@ -2,75 +2,103 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
+from rewriters.files import is_wanted
 from rewriters.kustomize.graph import Graph
-from rewriters.kustomize.layers import Layer
+from rewriters.kustomize.layers import Layer, Patch
+from rewriters.kustomize.paths import field_names, nodes_at, overlaps
 from rewriters.kustomize.selectors import Selector
 from rewriters.text import Node
+
+
+class Use(Enum):
+    PATCH = auto()
+    UNREADABLE_PATCH = auto()
+    READ = auto()  # a var, or a replacement's source or rejection
+    WRITE = auto()  # a replacement's target
+    FIELD_SPEC = auto()  # tells a transformer where to work
 
 
 @dataclass(eq=False)
 class Link:
     """A patch, or another user of objects. A patch file that several layers use is one link."""
 
+    use: Use
     node: Node
     selectors: list[Selector]
     body: Node | None = None  # of a merge patch
     operations: list[Node] = field(default_factory=list)  # of a JSON patch
     field_paths: list[Node] = field(default_factory=list)
-    separator: str = "."  # of the field paths
-    is_unreadable: bool = False
+
+    @property
+    def separator(self) -> str:
+        return "." if self.use in (Use.READ, Use.WRITE) else "/"
+
+    def may_set(self, names: list[str]) -> bool:
+        """Whether the patch may put something at this path of `field_names`."""
+        for operation in self.operations:
+            own, value = field_names(operation.text_at("path")), operation.get("value")
+            if overlaps(own, names) and (not value or any(nodes_at(value, names[len(own) :]))):
+                return True
+        return self.body is not None and any(nodes_at(self.body, names))
 
 
 def links_in(graph: Graph) -> list[Link]:
     links: dict[Node, Link] = {}
     for layer in graph.layers:
-        for link in [*_patches(layer), *_replacements(layer), *_field_specs(layer, graph)]:
+        patches = [] if layer.is_given else [*layer.patches, *layer.given_patches]
+        of_patches = [link for patch in patches for link in _patch_links(patch)]
+        for link in [*of_patches, *_replacements(layer), *_field_specs(layer)]:
             if links.setdefault(link.node, link) is not link:
                 links[link.node].selectors += link.selectors
     return list(links.values())
 
 
-def _patches(layer: Layer) -> Iterator[Link]:
-    for patch in layer.patches:
-        target = Selector(layer, patch.target) if patch.target else None
-        if patch.documents is None:
-            if target or patch.path in layer.files:
-                yield Link(
-                    patch.entry, [target or Selector(layer, patch.entry)], is_unreadable=True
-                )
-        elif target and patch.operations:
-            yield Link(patch.documents[0], [target], operations=patch.operations)
-        for body in patch.bodies:
-            yield Link(body, [target or Selector(layer, body, is_header=True)], body=body)
+def _patch_links(patch: Patch) -> Iterator[Link]:
+    if patch.documents is None:
+        # A build fails on a missing file. One with another suffix may be there, yet unseen.
+        is_missing = patch.path and is_wanted(patch.path) and patch.path not in patch.layer.files
+        if patch.target or (patch.path and not is_missing):
+            yield Link(Use.UNREADABLE_PATCH, patch.entry, [Selector.of(patch)])
+    elif patch.target and not patch.bodies:
+        node = patch.documents[0] if patch.operations else patch.entry
+        yield Link(Use.PATCH, node, [Selector.of(patch)], operations=patch.operations)
+    for body in patch.bodies:
+        yield Link(Use.PATCH, body, [Selector.of(patch, body)], body=body)
 
 
 def _replacements(layer: Layer) -> Iterator[Link]:
-    def link(selector: Node | None, *paths: Node | None) -> list[Link]:
-        if not (selector and selector.is_mapping):
-            return []
-        return [Link(selector, [Selector(layer, selector)], field_paths=[*filter(None, paths)])]
+    def link(use: Use, node: Node | None, *paths: Node | None) -> Iterator[Link]:
+        if node and node.is_mapping:
+            yield Link(use, node, [Selector(layer, node)], field_paths=[*filter(None, paths)])
 
     for variable in layer.items("vars"):
-        paths = (variable.at("fieldref", key) for key in ("fieldpath", "fieldPath"))
-        yield from link(variable.get("objref"), *paths)
+        reference = _any_case(variable, "fieldref")
+        path = _any_case(reference, "fieldpath")
+        yield from link(Use.READ, _any_case(variable, "objref"), path)
     for replacement in layer.replacements:
-        yield from link(replacement.get("source"), replacement.at("source", "fieldPath"))
+        source = replacement.get("source")
+        yield from link(Use.READ, source, _any_case(source, "fieldpath"))
         for target in replacement.items_at("targets"):
-            yield from link(target.get("select"), *target.items_at("fieldPaths"))
+            paths = _any_case(target, "fieldpaths")
+            yield from link(Use.WRITE, target.get("select"), *(paths.children if paths else ()))
             for rejected in target.items_at("reject"):
-                yield from link(rejected)
+                yield from link(Use.READ, rejected)
 
 
-def _field_specs(layer: Layer, graph: Graph) -> Iterator[Link]:
-    """A configuration also holds for every overlay above the layer that names it."""
-    for document in layer.settings:
-        if document.text_at("kind").startswith(("Patch", "Replacement")):
+def _any_case(mapping: Node | None, key: str) -> Node | None:
+    entries = mapping.entries() if mapping else {}
+    return next((entry for name, entry in entries.items() if name.casefold() == key), None)
+
+
+def _field_specs(layer: Layer) -> Iterator[Link]:
+    for holder in [*layer.settings, *layer.items("labels")]:
+        if holder.text_at("kind").startswith(("Patch", "Replacement")):
             continue
-        users = [layer] if document.get("kind") else graph.users_of(layer)
-        for node in document.walk():
+        is_inherited = holder.parent is None and not holder.get("kind")
+        for node in holder.walk():
             path = node.get("path")
-            is_listed = node.parent is not None and node.parent.is_sequence
-            if is_listed and (path or node.get("fieldSpecs")):
-                selectors = [Selector(user, node) for user in users]
-                yield Link(node, selectors, field_paths=[path] if path else [], separator="/")
+            if node.parent and node.parent.is_sequence and (path or node.get("fieldSpecs")):
+                selector = Selector(layer, node, is_inherited=is_inherited)
+                yield Link(Use.FIELD_SPEC, node, [selector], field_paths=[path] if path else [])

@@ -10,6 +10,8 @@ from rewriters.text.edits import Edit, Insert, Moved, Remove, Rename, Value, rep
 
 def list_at(holder: Node, key: str) -> Node | None:
     """The entry, once it is clear that it is one list, or null, and this mapping's own."""
+    if any(other != key and other.casefold() == key.casefold() for other in holder.entries()):
+        raise NeedsPersonError(f"`{key}` is spelt with other capitals. Mend that first.")
     found = holder.get(key)
     if found is None:
         return None

@@ -1,18 +1,22 @@
 """`patchesStrategicMerge`, and `patches` as bare strings, become entries of `patches`."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
 from rewriters.findings import Status, code
 from rewriters.fixes import Fix, NeedsPersonError
+from rewriters.kustomize.graph import Graph
 from rewriters.kustomize.layers import Layer, Patch, is_inline
 from rewriters.kustomize.lists import join_lists, list_at
+from rewriters.kustomize.overlap import first_overlap
 from rewriters.releases import Product, Release, Version
 from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
 from rewriters.text.edits import Edit, Moved, Remove, Set, Value, replace
 
 _OLD = "patchesStrategicMerge"
+_DATE = re.compile(r"\d{4}-\d\d?-\d\d?([Tt ]|$)")  # text to kubectl, but not to kustomize
 _SEVERAL_DOCUMENTS = Version(5, 2)
 _EMPTY_DOCUMENT = Version(5, 5)
 _DELETE_AMONG_OTHERS = Version(5, 7)
@@ -44,6 +48,7 @@ def _convert(workspace: Workspace, layer: Layer, old: Node) -> Fix:
     patches = [p for p in layer.patches_in(old.key) if p.entry.is_scalar or not is_bare]
     try:
         edits = _edits(layer, old, patches)
+        _refuse_new_order(workspace.graph, layer, patches)
     except NeedsPersonError as obstacle:
         return Fix.of(old, finding(Status.MANUAL, advice=obstacle.reason, excerpt=obstacle.excerpt))
     oldest = max(filter(None, map(_oldest_kustomize, patches)), default=None)
@@ -87,6 +92,16 @@ def _edits(layer: Layer, old: Node, patches: list[Patch]) -> list[Edit]:
     return edits + [edit for entry, new in entries.items() for edit in replace(entry, None, new)]
 
 
+def _refuse_new_order(graph: Graph, layer: Layer, patches: list[Patch]) -> None:
+    """Flux appends its own old list to this one, and that runs before all of `patches`."""
+    for writer in graph.writers_of(layer):
+        if path := first_overlap(patches, writer.patches_in(_OLD), graph):
+            raise NeedsPersonError(
+                f"The `{_OLD}` of the Flux Kustomization in {code(writer.file.path)} also sets "
+                f"{code(path)}, and would no longer win. Convert that one first."
+            )
+
+
 def keep_merge_meaning(body: Node) -> Iterator[Edit]:
     """The old field passed labels and annotations through as text; `patches` merges them as is."""
     for field in ("labels", "annotations"):
@@ -107,8 +122,10 @@ def keep_merge_meaning(body: Node) -> Iterator[Edit]:
                 f"A patch has a repeated key or a directive in `metadata.{field}`, which `patches` "
                 "reads in another way. Remove that first."
             )
+        if field == "labels" and not entries:  # the old field dropped it
+            yield Remove(mapping)
         for entry in entries.values() if field == "labels" else ():
-            if not isinstance(entry.data(), str):
+            if not isinstance(entry.data(), str) or (not entry.style and _DATE.match(entry.value)):
                 yield Set(entry, entry.value)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from rewriters.findings import Status
+from rewriters.findings import Status, code
 from rewriters.fixes import Fix, NeedsPersonError
 from rewriters.kustomize.layers import Layer
 from rewriters.kustomize.lists import join_lists, list_at
@@ -13,7 +13,6 @@ from rewriters.text import Node
 from rewriters.text.edits import Edit, Insert, Moved, Remove, Value, replace
 
 _LABELS_SINCE = Release(Product.KUSTOMIZE, Version(4, 1))
-_RENAMED_LISTS = {"bases": "resources", "imageTags": "images"}
 
 
 def check(workspace: Workspace) -> Iterator[Fix]:
@@ -21,15 +20,17 @@ def check(workspace: Workspace) -> Iterator[Fix]:
         root = layer.node
         if not (root and layer.is_kustomization):
             continue
-        for old, new in _RENAMED_LISTS.items():
-            if node := root.get(old):
-                edits = partial(join_lists, root, new, back=old)
-                yield _fix(workspace, node, f"Move its entries to the end of `{new}`.", edits)
+        if node := root.get("bases"):
+            edits = partial(join_lists, root, "resources", back="bases")
+            yield _fix(workspace, node, "Move its entries to the end of `resources`.", edits)
+        if node := root.get("imageTags"):
+            edits = partial(_image_tags, workspace, layer, root)
+            yield _fix(workspace, node, "Move its entries to the end of `images`.", edits)
         if node := root.get("commonLabels"):
             advice = "Move it to the end of `labels`, with `includeSelectors: true`."
             edits_for_labels = partial(_common_labels, workspace, layer, node)
             yield _fix(workspace, node, advice, edits_for_labels, _LABELS_SINCE)
-        for generator in [*layer.items("configMapGenerator"), *layer.items("secretGenerator")]:
+        for generator in layer.generators:
             if node := generator.get("env"):
                 yield _fix(workspace, node, "Move it to the end of `envs`.", partial(_env, node))
 
@@ -92,6 +93,17 @@ def _append(old: Node, key: str, item: Value) -> list[Edit]:
     return [*replace(old, key, [item]), *([Remove(existing)] if existing else [])]
 
 
+def _image_tags(workspace: Workspace, layer: Layer, root: Node) -> list[Edit]:
+    names = {entry.text_at("name") for entry in layer.items("imageTags")}
+    for writer in workspace.graph.writers_of(layer):
+        if any(entry.text_at("name") in names for entry in writer.items("images")):
+            raise NeedsPersonError(
+                f"The Flux Kustomization in {code(writer.file.path)} sets one of these images "
+                "too, and would now win. Keep the one that you mean."
+            )
+    return join_lists(root, "images", back="imageTags")
+
+
 def _common_labels(workspace: Workspace, layer: Layer, node: Node) -> list[Edit]:
     if node.is_null or (node.is_mapping and not node.children):
         assert node.parent
@@ -100,8 +112,7 @@ def _common_labels(workspace: Workspace, layer: Layer, node: Node) -> list[Edit]
         return replace(node, "labels", []) if is_alone else [Remove(node)]
     if not node.is_mapping:
         raise NeedsPersonError("It is not a mapping. Mend that first.")
-    settings = (doc for other in workspace.graph.inputs_of(layer) for doc in other.settings)
-    if any(document.get("labels") and not document.get("kind") for document in settings):
+    if any(document.get("labels") for document in workspace.graph.configurations_of(layer)):
         raise NeedsPersonError(
             "A file under `configurations` has a `labels` section, which would start to apply. "
             "Check that, then move it to `labels` with `includeSelectors: true`."

@@ -6,6 +6,7 @@ from rewriters.apis import fields
 from rewriters.apis.change import Change, Role
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
+from rewriters.kustomize.graph import Graph
 from rewriters.kustomize.json_patches import keep_json_meaning
 from rewriters.kustomize.layers import Layer
 from rewriters.kustomize.lists import join_lists
@@ -39,9 +40,9 @@ def convert_patches(holder: Node, change: Change, *, dropped_since: str) -> None
                 "A JSON patch lacks its `target` or its `patch`. Mend that first."
             )
         _require_movable(listed, Kind.SEQUENCE)
-        edits += keep_json_meaning(patch, [*layer.bases[:1], layer], change.workspace)
+        edits += keep_json_meaning(patch, graph)
         edits.append(Insert(patch.entry, "patch", AsText(listed), before=listed))
-    _refuse_new_order(layer)
+    _refuse_new_order(layer, graph)
     fields.items(holder, "patches")
     front: dict[Node, Value] = {body: {"patch": AsText(body)} for body in merges}
     edits += join_lists(holder, "patches", front=(OLD_FIELDS[0], front), back=OLD_FIELDS[1])
@@ -63,6 +64,8 @@ def _require_movable(node: Node, kind: Kind) -> None:
     if node.source.template and node.source.template.between(node.start, node.end):
         raise fields.computed(node)
     inside = set(node.walk())
+    if any(len(n.entries()) < len(n.children) for n in inside.intersection(node.source.irregular)):
+        raise NeedsPersonError("A patch repeats a key. Remove the repeat first.")
     aliases = node.source.aliases
     if any(n.target not in inside for n in inside if n.target) or any(
         alias not in inside or n is node for n in inside for alias in aliases.get(n, ())
@@ -78,11 +81,11 @@ def _require_movable(node: Node, kind: Kind) -> None:
         )
 
 
-def _refuse_new_order(layer: Layer) -> None:
+def _refuse_new_order(layer: Layer, graph: Graph) -> None:
     """Flux appends each list to its namesake in the kustomization, so the entries change places."""
-    for base in layer.bases[:1] if layer.is_flux else ():
+    for base in layer.hosts:
         for own, theirs in (("patchesStrategicMerge", "patches"), ("patchesJson6902",) * 2):
-            if path := first_overlap(layer.patches_in(own), base.patches_in(theirs)):
+            if path := first_overlap(layer.patches_in(own), base.patches_in(theirs), graph):
                 raise NeedsPersonError(
                     f"Its `{own}` and the `{theirs}` of {code(base.file.path)} both set "
                     f"{code(path)}, and converting swaps their order. Keep the one that should win."
@@ -100,6 +103,13 @@ def refuse_folding(holder: Node, change: Change, path: str, names: Sequence[str]
             )
         return
     for theirs in _fields_in(change.peers, path, names):
+        if own & set(old) & theirs and not any(
+            holder.text_at(n) or holder.items_at(n) for n in own
+        ):
+            raise NeedsPersonError(
+                f"A patch empties `{min(own)}`, which will be gone. Make it empty `{new}` as you "
+                "change the version."
+            )
         if own and theirs - own and (own | theirs) & set(old):
             raise NeedsPersonError(
                 f"A patch sets `{min(own)}` where its object has `{min(theirs - own)}`. Once both "
