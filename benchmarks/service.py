@@ -108,7 +108,7 @@ def sweep(github: Any, service: Service) -> Row:
 
 def measure_sweeps(count: int) -> None:
     rows = []
-    for workers, repositories in ((1, max(count // 10, 1)), (2, count)):
+    for workers, repositories in ((1, max(count // 20, 1)), (2, count)):
         with running(workers=workers, sweep__pull_requests_per_hour=10 * count) as (
             github,
             service,

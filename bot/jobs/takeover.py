@@ -13,7 +13,6 @@ import os
 import secrets
 import socket
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,6 +24,8 @@ from bot.jobs import metrics
 from bot.jobs.database import run
 
 log = logging.getLogger(__name__)
+
+_SILENT_LOOKS = 6
 
 
 @contextmanager
@@ -49,16 +50,18 @@ def worker_name(engine: sa.Engine) -> Iterator[str]:
 
 
 class Heartbeat:
-    """Silence is timed on this worker's clock, so the machines' clocks need not agree."""
+    """Silence is counted in this worker's own looks at the database, not in seconds.
+
+    So clocks need not agree, and an outage of the database makes nobody seem dead.
+    """
 
     def __init__(self, engine: sa.Engine, name: str, silence_seconds: float) -> None:
+        self.interval = silence_seconds / _SILENT_LOOKS  # for both `beat` and `watch`
         self._engine = engine
         self._name = name
-        self._silence_seconds = silence_seconds
-        self._heard: dict[tuple[str, int], float] = {}  # a worker's count of beats, and since when
+        self._looks: dict[tuple[str, int], int] = {}  # how often a worker showed the same count
 
-    def beat(self) -> dict[str, int]:
-        """Say that this worker lives, and return everyone's count of beats."""
+    def beat(self) -> None:
         with self._engine.begin() as connection:
             run(
                 connection,
@@ -66,17 +69,16 @@ class Heartbeat:
                    ON CONFLICT (id) DO UPDATE SET beats = old.beats + 1""",
                 id=self._name,
             )
-            return {row.id: row.beats for row in run(connection, "SELECT * FROM k8sfix_workers")}
 
     def watch(self) -> None:
-        """Beat, and take over from the workers that have left or gone silent."""
-        # If the database is away, all are silent through no fault of theirs: start timing afresh.
-        heard, self._heard = self._heard, {}
+        """Take over from the workers that have left or gone silent."""
+        # Jobs are read first: a worker beats before it takes any, so a new one is not missed.
         running = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
-        beats = self.beat()
-        now = time.monotonic()
-        self._heard = {worker: heard.get(worker, now) for worker in beats.items()}
-        living = {n for (n, _), since in self._heard.items() if now - since < self._silence_seconds}
+        with self._engine.connect() as connection:
+            beats = {row.id: row.beats for row in run(connection, "SELECT * FROM k8sfix_workers")}
+        self._looks = {worker: self._looks.get(worker, 0) + 1 for worker in beats.items()}
+        living = {name for (name, _), looks in self._looks.items() if looks <= _SILENT_LOOKS}
+        living.add(self._name)
         for name in {job.executor_id for job in running if job.executor_id} - living:
             taken = len(DBOS.recover_workflows([name]))
             metrics.TAKEOVERS.inc(taken)

@@ -1,11 +1,11 @@
 """Runs jobs on DBOS, feeds it from the backlog, and tidies up."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from threading import Event, Thread
 from typing import Any
 
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -41,26 +41,27 @@ class Worker:
         self._checker = checker
         self._settings = checker.settings
         self._queue = queue
-        self._stopping = threading.Event()
-        self._job_ended = threading.Event()
+        self._job_ended = Event()
         self._last_ended: str | None = None
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        silence = self._settings.takeover_seconds
-        with worker_name(self._checker.engine) as name:
-            heartbeat = Heartbeat(self._checker.engine, name, silence)
+        engine, stopping, stopped = self._checker.engine, Event(), Event()
+        with worker_name(engine) as name:
+            heartbeat = Heartbeat(engine, name, self._settings.takeover_seconds)
             heartbeat.beat()
+            _repeat(heartbeat.beat, heartbeat.interval, until=stopped)
             self._launch(name)
-            self._repeat(heartbeat.watch, silence / 6, self._stopping)
-            self._repeat(self._tidy, _TIDY_SECONDS, self._stopping)
-            self._repeat(lambda: self._feed(name), 1, self._job_ended)
+            _repeat(heartbeat.watch, heartbeat.interval, until=stopping)
+            _repeat(self._tidy, _TIDY_SECONDS, until=stopping)
+            _repeat(lambda: self._feed(name), 1, until=stopping, wake=self._job_ended)
             log.info("worker %s started", name)
             try:
                 yield
             finally:
-                self._stopping.set()
-                DBOS.destroy(workflow_completion_timeout_sec=int(min(_GRACE_SECONDS, silence / 2)))
+                stopping.set()
+                DBOS.destroy(workflow_completion_timeout_sec=_GRACE_SECONDS)
+                stopped.set()
                 with suppress(*OUTAGES):
                     heartbeat.leave()
 
@@ -152,17 +153,20 @@ class Worker:
     def _tidy(self) -> None:
         prune(self._queue, datetime.now(UTC) - timedelta(days=self._settings.history_days))
 
-    def _repeat(self, chore: Callable[[], None], seconds: float, wake: threading.Event) -> None:
-        def loop() -> None:
-            while not self._stopping.is_set():
-                try:
-                    chore()
-                except Exception as error:
-                    if not self._stopping.is_set():
-                        log.warning("%s", error, exc_info=not isinstance(error, OUTAGES))
-                wake.wait(seconds)
 
-        threading.Thread(target=loop, daemon=True).start()
+def _repeat(
+    chore: Callable[[], None], seconds: float, *, until: Event, wake: Event | None = None
+) -> None:
+    def loop() -> None:
+        while not until.is_set():
+            try:
+                chore()
+            except Exception as error:
+                if not until.is_set():
+                    log.warning("%s", error, exc_info=not isinstance(error, OUTAGES))
+            (wake or until).wait(seconds)
+
+    Thread(target=loop, daemon=True).start()
 
 
 def prune(queue: Queue, before: datetime) -> None:

@@ -118,6 +118,24 @@ def test_the_cap_admits_the_most_urgent_and_the_rest_follow(github, sweep, monke
     assert states == ["deferred", "proposed", "proposed"]
 
 
+def test_a_sweep_adds_project_hooks_if_allowed(sweep, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    with forge_server("gitlab") as gitlab:
+        hosted = gitlab.create_repository("acme/team/web", mended("a"))
+        for name, value in gitlab.environment().items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("K8SFIX_PUBLIC_URL", "https://k8sfix.example.test")
+        sweep("acme")
+        monkeypatch.setenv("K8SFIX_GITLAB__ADD_HOOKS", "true")
+        sweep("acme", "--dry-run")
+        assert hosted.hooks == []
+        sweep("acme")
+        sweep("acme")
+        assert [hook["url"] for hook in hosted.hooks] == [
+            "https://k8sfix.example.test/webhooks/gitlab"
+        ]
+
+
 def test_it_needs_a_forge(monkeypatch, tmp_path, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["sweep"]) == 2

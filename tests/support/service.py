@@ -47,6 +47,7 @@ def environment_for(folder, forge, settings):
         **{f"K8SFIX_{name.upper()}": str(value) for name, value in (defaults | settings).items()},
         "TMPDIR": str(folder / "tmp"),
         "PYTHONPATH": str(ROOT),
+        "PYTHONDONTWRITEBYTECODE": "",  # or every scan would compile the rewriters anew
     }
 
 
