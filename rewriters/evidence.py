@@ -39,7 +39,7 @@ def installed_flux(files: Mapping[str, File]) -> list[Target]:
         if b"lux" in file.data and _FLUX_MARK.search(file.data) and (version := _flux_in(file)):
             folder, _, name = posixpath.dirname(file.path).rpartition("/")
             folder = folder if name == "flux-system" else ""
-            target = Target(Product.FLUX, version, code(file.path), "")
+            target = Target(Product.FLUX, version, _origin(file.path), "")
             clusters[folder] = min(target, clusters.get(folder, target))
     if not clusters:
         return []
@@ -59,6 +59,10 @@ def _built_from_outside(folders: Collection[str], files: Mapping[str, File]) -> 
         for path in (*layer.reads, *(base.file.path for base in layer.bases)):
             shared |= {f for f in folders_above(path) if f in folders and f not in home}
     return shared
+
+
+def _origin(path: str) -> str:
+    return f"from {code(path)}"
 
 
 def _pattern_for(folder: str) -> str:
@@ -97,7 +101,7 @@ def installed_operators(files: Mapping[str, File], skip: Collection[Product]) ->
         shown = shown or list(_floors(product, apis, distinct))
         if shown:
             version, path = min(shown)
-            yield Target(product, version, code(path))
+            yield Target(product, version, _origin(path))
 
 
 def _releases_in(file: File, product: Product) -> Iterator[Version]:

@@ -16,6 +16,7 @@ from rewriters.releases import (
 from rewriters.repository.file import File
 from rewriters.scope import matcher
 
+_SETTINGS = "from `.k8sfix.yaml`"
 _OPERATOR = "the operator's default"
 _MAINTAINED = "the oldest maintained release"
 
@@ -23,13 +24,14 @@ _MAINTAINED = "the oldest maintained release"
 @dataclass(frozen=True)
 class Targets:
     ranked: tuple[Target, ...]  # the first that fits a path counts
+    shown: tuple[Target, ...] = ()  # by the repository's own manifests
 
     @classmethod
     def find(cls, files: Mapping[str, File], options: Options) -> "Targets":
         given = [*_targets(options.flag_targets, "the command line")]
         for pattern, versions in reversed(options.path_targets):
-            given += _targets(versions, "`.k8sfix.yaml`", pattern)
-        given += _targets(options.repository_targets, "`.k8sfix.yaml`")
+            given += _targets(versions, _SETTINGS, pattern)
+        given += _targets(options.repository_targets, _SETTINGS)
         settled = {target.product for target in given if not target.paths}
         shown = [
             *([] if Product.FLUX in settled else installed_flux(files)),
@@ -38,7 +40,7 @@ class Targets:
         operator = list(_targets(options.operator_targets, _OPERATOR))
         maintained = list(_targets(OLDEST_MAINTAINED, _MAINTAINED))
         ranked = [*given, *shown, *_bundled(given + shown), *operator, *_bundled(operator)]
-        return cls(tuple(_reachable([*ranked, *maintained, *_bundled(maintained)])))
+        return cls(tuple(_reachable([*ranked, *maintained, *_bundled(maintained)])), tuple(shown))
 
     def of(self, product: Product, path: str) -> Version | None:
         for target in self.ranked:
@@ -55,13 +57,25 @@ class Targets:
         return tuple(sorted(self.ranked, key=lambda t: (order.index(t.product), t.paths)))
 
     def warnings(self) -> tuple[str, ...]:
-        warnings = (
-            f"{product.label} {version} is newer than this k8sfix knows: the newest release "
-            f"covered is {newest}, so later removals may be missed."
-            for product, version, _, _ in self.ranked
-            if (newest := NEWEST_COVERED.get(product)) and version > newest
-        )
-        return tuple(dict.fromkeys(warnings))
+        return tuple(dict.fromkeys(filter(None, map(self._warning, self.ranked))))
+
+    def _warning(self, target: Target) -> str:
+        product, version = target.product, target.version
+        if (newest := NEWEST_COVERED.get(product)) and version > newest:
+            return (
+                f"{product.label} {version} is newer than this k8sfix knows: the newest release "
+                f"covered is {newest}, so later removals may be missed."
+            )
+        if (
+            target in self.shown
+            and product is Product.FLUX
+            and version < OLDEST_MAINTAINED[product]
+        ):
+            return (
+                f"Flux {version} is no longer maintained. Fixes that need a newer one wait until "
+                "it is upgraded, or until `targets` says otherwise."
+            )
+        return ""
 
 
 def _targets(versions: Versions, origin: str, paths: str = "") -> Iterator[Target]:

@@ -1,6 +1,7 @@
 """Carries a conversion into the text of a patch, a replacement or a field spec."""
 
-from collections.abc import Iterator, Sequence
+from collections import UserList
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from rewriters.apis.change import Change, Conversion, Role
@@ -15,6 +16,17 @@ from rewriters.text import Node
 from rewriters.text.edits import Moved, Set, replace
 
 _Renames = dict[tuple[str, ...], str | None]
+
+
+class _Peers(UserList[Node]):
+    """Found only if a conversion asks: an object may have thousands of patches."""
+
+    def __init__(self, find: Callable[[], list[Node]]) -> None:
+        self._find = find
+
+    @cached_property
+    def data(self) -> list[Node]:  # type: ignore[override]
+        return self._find()
 
 
 class Follower:
@@ -38,8 +50,7 @@ class Follower:
         if is_half_migrated:
             self._renames = _without_reused_names(self._renames)
             change.role = change.role if link.body else Role.HALF_MIGRATED
-        if any(conversion.parts for conversion in self._conversions) and link.use is Use.PATCH:
-            change.peers = self._objects + [patch.body for patch in self._earlier if patch.body]
+        change.peers = _Peers(self._peers)
         if link.body:
             for conversion in self._conversions:
                 conversion.convert(link.body, change)
@@ -49,6 +60,9 @@ class Follower:
             self._refuse_copying_moved_fields(path)
             self._follow_path(path)
         return change
+
+    def _peers(self) -> list[Node]:
+        return self._objects + [patch.body for patch in self._earlier if patch.body]
 
     @cached_property
     def _objects(self) -> list[Node]:

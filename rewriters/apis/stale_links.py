@@ -81,8 +81,8 @@ def _old_version(
         detail=f"{old.name} {selector.kind} {selector.name}",
         breaks_in=old.breaks_in,
     )
-    named = [picks.named(each) for each in link.selectors]
-    new = _only_api([found for objects in named for found in objects]) if all(named) else None
+    named = [found for each in link.selectors for found in picks.named(each)]
+    new = _only_api(named) if picks.are_all_seen(link) else None
     if new is None or new not in old.successors():
         if target and old.successor and not old.is_gone_in(target) and not old.destination(target):
             return Fix.of(node, finding(Status.LATER, advice=advice_to_wait(old, target)))
@@ -97,7 +97,7 @@ def _old_version(
             "version to bring it back into effect, or delete it."
         )
         return Fix.of(node, finding(Status.MANUAL, advice=advice))
-    change = Change(workspace, Role.MERGE_PATCH, peers=[found.node for found in named[0]])
+    change = Change(workspace, Role.MERGE_PATCH, peers=[found.node for found in named])
     try:
         for conversion in conversions_between(old, new):
             conversion.convert(link.node, change)
@@ -124,8 +124,7 @@ def _old_fields(link: Link, picks: Picks, workspace: Workspace) -> Iterator[Fix]
             change = follower.follow(is_half_migrated=True)
     except (NeedsPersonError, UneditableError):
         return  # a patch is partial by nature, so what it lacks is no finding
-    is_local = all(s.names_one_object or workspace.graph.sees_everything(s) for s in link.selectors)
-    if change.edits and is_local:
+    if change.edits and picks.are_all_seen(link):
         node = link.node.get("apiVersion") or link.node
         finding = workspace.finding(
             node,

@@ -105,8 +105,9 @@ class _Ties:
 
     def _tie(self, link: Link, leader: Upgrade) -> None:
         """The link is about to change, so all that it picks must change with it."""
+        if not self.picks.are_all_seen(link):
+            raise NeedsPersonError("It may also reach objects of a remote base or a chart.")
         for selector in link.selectors:
-            self._refuse_unseen_objects(selector)
             if not selector.is_header and selector.fits(leader.old.name):
                 self._refuse_wider_reach(selector, leader.new.name)
         for found in self.picks.of(link):
@@ -115,15 +116,6 @@ class _Ties:
                     f"It also reaches {code(found.subject)}, which stays behind."
                 )
         self.together.join(*self.picks.of(link))
-
-    def _refuse_unseen_objects(self, selector: Selector) -> None:
-        graph = self.workspace.graph
-        for staged in (replace(selector, layer=s) for s in graph.stages_of(selector.layer)):
-            if graph.sees_everything(staged):
-                continue
-            named = self.picks.named(staged) if staged.names_one_object else []
-            if not any(found.name in staged.name for found in named):
-                raise NeedsPersonError("It may also reach objects of a remote base or a chart.")
 
     def _refuse_wider_reach(self, selector: Selector, api_version: str) -> None:
         for other in self.picks.named(selector) if selector.follow(api_version) else ():

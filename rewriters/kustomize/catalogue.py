@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import islice, product
+from itertools import product
 from typing import NamedTuple
 
 from rewriters.kustomize.layers import Layer, Renaming
@@ -11,7 +11,7 @@ from rewriters.kustomize.reach import LayerSet, Reach, closure, union
 from rewriters.kustomize.selectors import Selector, is_literal, matches
 from rewriters.repository.file import Object
 
-_MOST_IDENTITIES = 256  # overlays of overlays multiply them
+_MOST_IDENTITIES = 256  # overlays of overlays multiply them; past this, any name may fit
 
 
 class Identity(NamedTuple):
@@ -89,8 +89,7 @@ class Catalogue:
         named = [
             found
             for found in candidates
-            if matches(name, found.name)
-            or (is_renamed and any(matches(name, later) for later in self._names(found, scope)))
+            if matches(name, found.name) or (is_renamed and self._may_be_called(found, name, scope))
         ]
         if scope & self._unforeseeable:
             return named or self._of_kind(kind, scope)
@@ -120,9 +119,12 @@ class Catalogue:
     def _name_lengths(self) -> list[int]:
         return sorted({len(name) for _, name in self._shelves if name})
 
-    def _names(self, found: Object, scope: LayerSet) -> Iterator[str]:
-        for layer, identities in self._journey(found, scope):
-            yield from (identity.after(layer.renaming, found.kind).name for identity in identities)
+    def _may_be_called(self, found: Object, name: str, scope: LayerSet) -> bool:
+        return any(
+            len(arriving) >= _MOST_IDENTITIES
+            or any(matches(name, one.after(layer.renaming, found.kind).name) for one in arriving)
+            for layer, arriving in self._journey(found, scope)
+        )
 
     def _journey(self, found: Object, scope: LayerSet) -> Iterator[tuple[Layer, set[Identity]]]:
         """Each layer that the object passes, with what it may be called on arriving."""
@@ -142,7 +144,7 @@ class Catalogue:
                     yield component, names
                     names = {name.after(component.renaming, found.kind) for name in names}
             if names:
-                arriving[layer] = set(islice(names, _MOST_IDENTITIES))
+                arriving[layer] = set(sorted(names)[:_MOST_IDENTITIES])
                 leaving[layer] = {
                     name.after(layer.renaming, found.kind) for name in arriving[layer]
                 }

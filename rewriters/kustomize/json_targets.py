@@ -38,9 +38,10 @@ class _Passage(NamedTuple):
 
 
 def earlier_target(selector: Selector, renamings: Collection[Renaming], graph: Graph) -> list[Edit]:
-    if not any(map(any, renamings)):
-        return []
     old = Identity(selector.name, selector.namespace)
+    feels_namespace = old.namespace or matches(selector.kind, "Namespace")
+    if not any(r.has_affix or (r.namespace and feels_namespace) for r in renamings):
+        return []
     is_cluster_wide = any(matches(selector.kind, kind) for kind in _CLUSTER_WIDE_KINDS.split())
     if old.namespace and is_cluster_wide and any(r.namespace for r in renamings):
         raise NeedsPersonError("A target names a namespace, and may mean objects that have none.")

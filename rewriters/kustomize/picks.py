@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from rewriters.kustomize.graph import Graph
@@ -27,6 +28,16 @@ class Picks:
             fitting = (o for s in link.selectors for o in self.named(s) if s.fits(o.api_version))
             self._picked[link] = [o for o in dict.fromkeys(fitting) if self.bears_on(link, o)]
         return self._picked[link]
+
+    def are_all_seen(self, link: Link) -> bool:
+        """Whether the link is sure to reach no object of a remote base or a chart."""
+        stages = self._graph.stages_of
+        staged = (replace(s, layer=stage) for s in link.selectors for stage in stages(s.layer))
+        return all(self._graph.sees_everything(s) or self._names_a_local(s) for s in staged)
+
+    def _names_a_local(self, selector: Selector) -> bool:
+        named = self.named(selector) if selector.names_one_object else []
+        return any(found.name in selector.name for found in named)
 
     def bears_on(self, link: Link, found: Object) -> bool:
         """A field spec does nothing to an object without that field, unless it creates it."""

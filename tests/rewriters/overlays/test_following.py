@@ -557,3 +557,17 @@ def test_comments_in_an_inline_patch_stay_on_their_lines():
         f"      # the canary\n      - op: replace\n        path: {BACKEND}/service/name  # not"
         in text
     )
+
+
+@pytest.mark.parametrize(
+    "patch",
+    [
+        f"- patch: {inline(ingress(name='theirs'))}\n",
+        json_patch("kind: Ingress, name: theirs", op("replace", f"{BACKEND}/servicePort", 81)),
+    ],
+    ids=["a header", "a path"],
+)
+def test_a_remote_object_is_not_mistaken_for_a_renamed_one(patch):
+    rename = json_patch("name: web", op("replace", "/metadata/name", "site"))
+    files = app(new_ingress(), REMOTE + rename + patch.removeprefix("patches:\n"))
+    assert not fix(files).result.changed

@@ -124,3 +124,10 @@ def test_generated_files_are_not_edited_but_their_kustomization_is(name):
         "flux-system/kustomization.yaml": f"bases: [{name}]\n",
     }
     assert list(fix(files).result.changed) == ["flux-system/kustomization.yaml"]
+
+
+def test_an_unmaintained_flux_in_the_repository_is_warned_of():
+    files = {COMPONENTS: components("0.17")}
+    (warning,) = fix(files).result.warnings
+    assert warning.startswith("Flux 0.17 is no longer maintained")
+    assert not fix(files, {"flux": "0.17"}).result.warnings
