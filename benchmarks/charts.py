@@ -2,15 +2,17 @@
 
 An object is right if it renders as it did, or as k8sfix fixes the rendered object on its own.
 Nothing is written to the folders, and no dependency is fetched: a chart that lacks one is skipped.
+A helper that a chart calls but does not define gets a stand-in, which writes a plain word.
 """
 
 import argparse
 import json
+import posixpath
 import shutil
 import subprocess
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
@@ -19,8 +21,9 @@ from benchmarks.measuring import find_program, print_table, read_folder, write_f
 from rewriters import engine
 from rewriters.apis.table import APIS
 from rewriters.options import Options
-from rewriters.repository.charts import chart_folders, folders_above
+from rewriters.repository.charts import Helpers, calls_in, chart_folders, folders_above
 from rewriters.repository.file import object_nodes
+from rewriters.repository.groups import open_files
 from rewriters.text import parse
 
 Manifest = dict[str, Any]
@@ -47,7 +50,7 @@ def main() -> None:
     helm = find_program("helm") or parser.error("helm is not installed")
     flags = [*(f"--values={path}" for path in args.values), *(f"--set={pair}" for pair in args.set)]
     tallies = [(folder, _measure(folder, helm, flags)) for folder in args.folders]
-    columns = ["Charts", "Do not render", *Verdict]
+    columns = ["Charts", "With stand-ins", "Do not render", *Verdict]
     rows = [
         [folder.resolve().name, *(tally[name] for name in columns)] for folder, tally in tallies
     ]
@@ -83,38 +86,53 @@ def _measure(folder: Path, helm: str, flags: Sequence[str]) -> Counter[str]:
     charts = chart_folders(contents.files)
     tally: Counter[str] = Counter()
     for chart in sorted(name for name in charts if charts.isdisjoint(folders_above(name))):
-        prefix = f"{chart}/".removeprefix("/")
-        changed = {
-            p.removeprefix(prefix): data
-            for p, data in result.changed.items()
-            if p.startswith(prefix)
-        }
-        tally["Charts"] += 1
+        has_archives = any((folder / chart).glob("charts/*.tgz"))  # which may define any helper
+        added = {} if has_archives else _stand_ins(_inside(chart, contents.files))
+        tally.update({"Charts": 1, "With stand-ins": int(bool(added))})
         try:
-            tally.update(_compare(helm, folder / chart, changed, flags, options))
+            with tempfile.TemporaryDirectory() as scratch:
+                copy = shutil.copytree(folder / chart, Path(scratch, "chart"))
+                changed = _inside(chart, result.changed)
+                for verdict, what in _compare(
+                    helm, write_folder(copy, added), changed, flags, options
+                ):
+                    tally[verdict] += 1
+                    if verdict in (Verdict.WRONG, Verdict.LEFT):
+                        print(f"{folder / chart}: {verdict}: {what}", flush=True)
         except RenderError as error:
             print(f"{folder / chart} does not render: {error}", flush=True)
             tally["Do not render"] += 1
     return tally
 
 
+def _inside(chart: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    prefix = posixpath.join(chart, "")
+    return {p.removeprefix(prefix): data for p, data in files.items() if p.startswith(prefix)}
+
+
+def _stand_ins(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    helpers = Helpers(open_files(files).values())
+    called = {name for data in files.values() for name in calls_in(data.decode(errors="replace"))}
+    missing = sorted(name for name in called if name and not helpers.named(name))
+    text = "".join(f'{{{{ define "{name}" }}}}stand-in{{{{ end }}}}\n' for name in missing)
+    return {"templates/_stand_ins.tpl": text.encode()} if missing else {}
+
+
 def _compare(
     helm: str, chart: Path, changed: dict[str, bytes], flags: Sequence[str], options: Options
-) -> Iterator[Verdict]:
+) -> Iterator[tuple[Verdict, str]]:
     before, again = render(helm, chart, flags), render(helm, chart, flags)
-    with tempfile.TemporaryDirectory() as scratch:
-        copy = write_folder(shutil.copytree(chart, Path(scratch, "chart"), symlinks=True), changed)
-        try:
-            rows = list(zip(before, again, render(helm, copy, flags), strict=True))
-        except (RenderError, ValueError) as error:
-            print(f"{chart} fails, or has other objects, after the fixes: {error}", flush=True)
-            yield Verdict.WRONG
-            return
-    for old, repeat, new in rows:
+    try:
+        after = render(helm, write_folder(chart, changed), flags)
+    except RenderError as error:
+        yield Verdict.WRONG, f"it no longer renders: {error}"
+        return
+    if len(after) != len(before):
+        yield Verdict.WRONG, f"it renders {len(after)} objects in place of {len(before)}"
+        return
+    for old, repeat, new in zip(before, again, after, strict=True):
         verdict = judge(old, new, options) if old == repeat else Verdict.RANDOM
-        if verdict in (Verdict.WRONG, Verdict.LEFT):
-            print(f"{chart}: {verdict}: {old['apiVersion']} {old['kind']}", flush=True)
-        yield verdict
+        yield verdict, f"{old['apiVersion']} {old['kind']}"
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ _VERSION = re.compile(r"(?<![\w./-])([a-z][a-z0-9.-]*+/)?(v\d++(?:(?:alpha|beta)
 _QUESTION = re.compile(r'APIVersions\.Has\s++(?:"([^"]*+)")?')
 _VALUE = re.compile(r"\.Values((?:\.\w+)+)")
 _VARIABLE = re.compile(r"\$\w+")
+_LIBRARY_GUARD = ".capabilities."  # in the names of helpers whose text may not be here
 _WORD = re.compile(r"\w+")
 
 
@@ -27,6 +28,9 @@ class Choice(NamedTuple):
 class _Text(NamedTuple):
     text: str
     branch: Branch
+
+
+_Span = tuple[Script, int, int, Branch]  # with the arms that lead to it from other scripts
 
 
 def headers(found: Object, key: str) -> list[Node]:
@@ -68,15 +72,10 @@ def asks_the_cluster(found: Object, workspace: Workspace) -> bool:
     conditions = {action for text in texts for action in conditions_of(text.branch)}
     code = tracer.with_variables([*(a.text for a in conditions), *(text.text for text in texts)])
     code = workspace.helpers.expand(code)[0]
-    groups = {api.group for api in APIS.values() if api.kind == found.kind}
-    return (
-        bool(KUBERNETES_VERSION.search(code))
-        or any(
-            not name or not groups or name.partition("/")[0] in groups
-            for name in _QUESTION.findall(code)
-        )
-        or ".capabilities." in code
-    )
+    if KUBERNETES_VERSION.search(code) or _LIBRARY_GUARD in code:
+        return True
+    asked = {name.partition("/")[0] for name in _QUESTION.findall(code)}  # "" if it is computed
+    return any(api.kind == found.kind and asked & {"", api.group} for api in APIS.values())
 
 
 def _names(texts: list[_Text]) -> Iterator[tuple[str, Branch]]:
@@ -106,8 +105,8 @@ class _Tracer:
         self.seen: set[object] = set()
 
     def trace(self, key: str) -> list[_Text]:
-        spans = [(self.script, node.start, node.end, ()) for node in headers(self.found, key)]
-        pending: list[tuple[Script, int, int, Branch]] = list(spans)
+        nodes = headers(self.found, key)
+        pending: list[_Span] = [(self.script, node.start, node.end, ()) for node in nodes]
         texts = []
         for script, start, end, outer in pending:
             for offset, piece in script.pieces(start, end):
@@ -136,7 +135,7 @@ class _Tracer:
 
     def _sources(
         self, action: Action, script: Script, outer: Branch, branch: Branch
-    ) -> Iterator[tuple[Script, int, int, Branch]]:
+    ) -> Iterator[_Span]:
         for name in calls_in(action.text):
             if self._is_new(name):
                 yield from ((*helper, branch) for helper in self.helpers.named(name))

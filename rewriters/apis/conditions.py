@@ -10,10 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from rewriters import limits
 from rewriters.apis.table import APIS
 from rewriters.releases import Product, Release
-from rewriters.text.actions import Action, Branch
+from rewriters.text.actions import Action, Arm, Branch
 
 Term = str | list["Term"]
 
+_LONGEST_CHAIN = 20
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?+|[()|]|[^\s()|"]++')
 _CONDITION = re.compile(r"(?:else\s+)?if\b(.*)", re.DOTALL)
 _BOUND = re.compile(r"(>=|<=|>|<|\^)\s*v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?(?:-0)?[\s,]*")
@@ -29,7 +30,7 @@ KUBERNETES_VERSION = re.compile(r"(?i)kube(?:rnetes)?(?:Target|Git)?Version")
 def can_render(branch: Branch, release: Release) -> bool:
     return not any(
         _holds(arm.action, release) is False
-        or any(_holds(earlier, release) for earlier in arm.block.actions[: arm.number])
+        or any(_holds(earlier, release) for earlier in _earlier(arm))
         for arm in branch
     )
 
@@ -46,7 +47,12 @@ def is_understood(branch: Branch, release: Release) -> bool:
 
 def conditions_of(branch: Branch) -> Iterator[Action]:
     for arm in branch:
-        yield from arm.block.actions[: arm.number + 1]
+        yield from (*_earlier(arm), arm.action)
+
+
+def _earlier(arm: Arm) -> list[Action]:
+    """The conditions that must have failed. Of a very long chain, the nearest will do."""
+    return arm.block.actions[max(arm.number - _LONGEST_CHAIN, 0) : arm.number]
 
 
 def _holds(action: Action, release: Release) -> bool | None:

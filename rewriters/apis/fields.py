@@ -29,7 +29,9 @@ def is_computed(node: Node) -> bool:
 
 
 def is_conditional(node: Node) -> bool:
-    return node.source.template is not None and node.source.template.is_conditional(node)
+    """Whether it may be absent, or null, where its parent is rendered."""
+    template = node.source.template
+    return template is not None and (template.is_conditional(node) or template.may_be_empty(node))
 
 
 def _depends_on_version(node: Node) -> bool:

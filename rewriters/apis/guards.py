@@ -1,4 +1,4 @@
-"""Reports templates that choose their apiVersion as they render, and may choose an old one."""
+"""Templates that choose their apiVersion or kind as they render, and may choose an old one."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,12 +6,16 @@ from collections.abc import Iterator
 from rewriters.apis import choices, sightings, templates
 from rewriters.apis.choices import Choice
 from rewriters.apis.conditions import can_render, is_understood
-from rewriters.apis.table import Api
+from rewriters.apis.table import APIS, Api
 from rewriters.apis.upgrades import advice_to_wait, message_for, rule_for
 from rewriters.findings import Status
 from rewriters.fixes import Fix
+from rewriters.releases import Version
 from rewriters.repository.file import Object
 from rewriters.repository.workspace import Workspace
+from rewriters.text.edits import Set
+
+_VERSION_ONLY = ("", "apps-v1beta2")  # the latter has work only where kustomize patches it
 
 
 def check(workspace: Workspace) -> Iterator[Fix]:
@@ -24,8 +28,8 @@ def check(workspace: Workspace) -> Iterator[Fix]:
     # The other arm of a guard may be another document, or another file of the chart.
     current: dict[tuple[str | None, str], list[Choice]] = defaultdict(list)
     for found in guarded:
-        for choice in choosing[found]:
-            if not choice.api.removed:
+        if not any(choice.api.removed for choice in choosing[found]):
+            for choice in choosing[found]:
                 current[workspace.chart_of(found.path), choice.api.kind].append(choice)
     for found, own in choosing.items():
         old = sorted((c for c in own if c.api.removed), key=lambda c: c.api.removed or (0, 0))
@@ -33,7 +37,7 @@ def check(workspace: Workspace) -> Iterator[Fix]:
             others = current[workspace.chart_of(found.path), old[-1].api.kind]
             old = [] if _guard_works(old[-1], own, others) else old
         if old:
-            yield _report(found, old[-1].api, workspace, is_guarded=found in guarded)
+            yield _fix(found, old[-1].api, workspace, is_guarded=found in guarded)
     yield from sightings.check(workspace)
 
 
@@ -51,12 +55,14 @@ def _guard_works(last: Choice, own: list[Choice], current: list[Choice]) -> bool
     return steps_aside and (has_heir or not last.api.successor)
 
 
-def _report(found: Object, api: Api, workspace: Workspace, *, is_guarded: bool) -> Fix:
+def _fix(found: Object, api: Api, workspace: Workspace, *, is_guarded: bool) -> Fix:
     node = choices.headers(found, "apiVersion")[0]
     target = workspace.targets.of(api.product, found.path)
     final = [api, *api.successors()][-1]
-    status = Status.MANUAL
-    if final.removed and (final is api or (target and final.is_gone_in(target))):
+    status, new = Status.MANUAL, None if is_guarded else _version_for_any_kind(found, target)
+    if new:
+        status, advice = Status.SAFE, f"Change to `{new.name}`."
+    elif final.removed and (final is api or (target and final.is_gone_in(target))):
         advice = "The template may still render it, and it has no successor. Remove that branch."
     elif target and not api.is_gone_in(target) and not api.destination(target):
         status, advice = Status.LATER, advice_to_wait(api, target)
@@ -76,5 +82,19 @@ def _report(found: Object, api: Api, workspace: Workspace, *, is_guarded: bool) 
         detail=api.name,
         breaks_in=api.breaks_in,
         steps=templates.steps_for(found.path, workspace),
+        needs=new.needs if new else (),
     )
-    return Fix.of(node, finding)
+    return Fix.of(node, finding, [Set(node, new.name)] if new else [])
+
+
+def _version_for_any_kind(found: Object, target: Version | None) -> Api | None:
+    """If only the kind is chosen, a new version that suits every kind with no other change."""
+    if target is None or len(choices.headers(found, "apiVersion")) > 1:
+        return None
+    olds = [api for api in APIS.values() if api.name == found.api_version]
+    if len({old.successor_name for old in olds}) != 1:
+        return None
+    is_simple = all(
+        old.conversion in _VERSION_ONLY and old.destination(target) is old.successor for old in olds
+    )
+    return olds[0].successor if is_simple else None

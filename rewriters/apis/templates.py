@@ -1,12 +1,13 @@
 """What the rules may take for certain in a Helm template, and edits that leave its actions be."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from rewriters.apis import choices, fields
 from rewriters.findings import code
-from rewriters.repository.charts import calls_in
+from rewriters.repository.charts import Helper, calls_in
 from rewriters.repository.file import Form, Object
 from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
@@ -30,7 +31,8 @@ def chooses_version(found: Object, workspace: Workspace) -> bool:
 
 
 def steps_for(path: str, workspace: Workspace) -> tuple[str, ...]:
-    is_crd = path.startswith(f"{workspace.chart_of(path)}/crds/".removeprefix("/"))
+    chart = workspace.chart_of(path)
+    is_crd = chart is not None and path.startswith(posixpath.join(chart, "crds/"))
     if workspace.files[path].form is not Form.CHART_TEMPLATE and not is_crd:
         return ()
     return (
@@ -73,7 +75,7 @@ def _value_written(node: Node) -> str:
     if not (action and template):
         return ""
     expression = action.body
-    if len(assignments := template.script.assignments.get(expression, ())) == 1:
+    if len(assignments := template.script.assignments.get(expression, [])) == 1:
         rebinds = re.compile(rf"{re.escape(expression)}\b")
         if any(rebinds.search(arm.action.text) for arm in template.branch_of(node)):
             return ""
@@ -98,15 +100,15 @@ def helper_fills(node: Node, workspace: Workspace) -> bool:
     helpers = workspace.helpers.named(name)
     if not helpers:  # of a library that is not in the repository
         return bool(_SELECTOR_HELPER.search(name))
-    return all(
-        any(
-            isinstance(piece, str) and len(helper.script.branch_at(at)) == 1 and _has_label(piece)
-            for at, piece in helper.script.pieces(helper.start, helper.end)
-        )
-        or bool(
-            _SELECTOR_HELPER.search(name) and _has_label(workspace.helpers.expand(helper.code)[0])
-        )
-        for helper in helpers
+    return all(_writes_a_label(name, helper, workspace) for helper in helpers)
+
+
+def _writes_a_label(name: str, helper: Helper, workspace: Workspace) -> bool:
+    if _SELECTOR_HELPER.search(name):
+        return _has_label(workspace.helpers.expand(helper.code)[0])
+    return any(
+        isinstance(piece, str) and len(helper.script.branch_at(offset)) == 1 and _has_label(piece)
+        for offset, piece in helper.script.pieces(helper.start, helper.end)
     )
 
 

@@ -48,7 +48,9 @@ class Template:
             [*self._writes(masked), *((hole.start, hole.column) for hole in holes)],
             key=lambda write: write[0],
         )
-        self._unplaced = [offset for offset, column in writes if column is None]
+        self._writes_by_column: dict[int | None, list[int]] = {}
+        for offset, column in writes:
+            self._writes_by_column.setdefault(column, []).append(offset)
         wide = (action.start for action in script.actions if action not in self.inline)
         self._wide = sorted([*wide, *(hole.start for hole in holes)])
         self._open = {node for write in writes for node in self._receivers(*write)}
@@ -57,10 +59,6 @@ class Template:
             self._unmask(node)
             self._open.update(self._opened_by_context(node))
 
-    @property
-    def headers_only(self) -> bool:
-        return bool(self.holes)
-
     def branch_of(self, node: Node) -> Branch:
         is_item = node.parent and node.parent.is_sequence and node.parent.is_block_collection
         return self.branch_at(head_of(node) if is_item else node.key_start)
@@ -68,6 +66,11 @@ class Template:
     def is_conditional(self, node: Node) -> bool:
         """Whether the node's parent can be rendered without it."""
         return node.parent is not None and self.branch_of(node) != self.branch_of(node.parent)
+
+    def may_be_empty(self, node: Node) -> bool:
+        """Whether each entry of this mapping is conditional, so that it may render as null."""
+        is_written_out = node.is_mapping and node.is_block_collection and node not in self._open
+        return is_written_out and all(map(self.is_conditional, node.children))
 
     def is_computed(self, node: Node) -> bool:
         """Whether an action writes all or part of this scalar, or more entries into this node."""
@@ -81,8 +84,12 @@ class Template:
         return _has_any(self._wide, start, end)
 
     def may_be_parted(self, first: Node, second: Node) -> bool:
-        """Whether lines of unknown depth, which may begin another mapping, stand between them."""
-        return _has_any(self._unplaced, first.key_start, second.key_start)
+        """Whether lines that may begin another mapping are written between two entries."""
+        return any(
+            _has_any(offsets, first.key_start, second.key_start)
+            for column, offsets in self._writes_by_column.items()
+            if column is None or column < first.column - 1
+        )
 
     def stands_alone(self, node: Node) -> bool:
         """Whether its lines can move or go without any effect on the others."""
