@@ -9,6 +9,7 @@ from rewriters.apis.upgrades import advice_to_wait
 from rewriters.findings import Status
 from rewriters.fixes import Fix
 from rewriters.releases import Product, Release, Version
+from rewriters.repository.file import Object
 from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
 from rewriters.text.edits import Insert, Set
@@ -28,6 +29,7 @@ _IN_FLUX = (
     "spec/chart/spec/sourceRef",
 )
 _SCALABLE = ("Deployment", "ReplicaSet", "StatefulSet")
+_MAY_START_SCALING = "If the autoscaler could not find its target until now, it starts to scale it."
 _NEEDS_A_GROUP = Release(Product.KUBERNETES, Version(1, 34))
 
 
@@ -36,9 +38,7 @@ def check(workspace: Workspace) -> Iterator[Fix]:
         for found in file.objects:
             if pattern := _SCALE_TARGETS.get(found.kind):
                 for reference in fields.anything_at(found.node, fields.steps_of(pattern)):
-                    is_whole = found.kind[0] == "H" and bool(found.node.at("spec", "maxReplicas"))
-                    is_whole = is_whole and not workspace.graph.patches_in(found.path)
-                    yield from _scale_target(reference, workspace, is_whole=is_whole)
+                    yield from _scale_target(reference, found, workspace)
             elif ".toolkit.fluxcd.io/" in found.api_version:
                 for pattern in _IN_FLUX:
                     for reference in fields.anything_at(found.node, fields.steps_of(pattern)):
@@ -49,30 +49,39 @@ def _api_of(reference: Node) -> Api | None:
     return APIS.get((reference.text_at("apiVersion"), reference.text_at("kind")))
 
 
-def _scale_target(reference: Node, workspace: Workspace, *, is_whole: bool) -> Iterator[Fix]:
+def _scale_target(reference: Node, scaler: Object, workspace: Workspace) -> Iterator[Fix]:
     """Only the group is used, so an old version of the right group is left alone."""
-    api, node = _api_of(reference), reference.get("apiVersion")
+    api = _api_of(reference)
     if api and api.group == "extensions":
         yield from _upgrade(reference, api, workspace, breaks=True)
-    lacks_group = reference.text_at("apiVersion") in ("", "v1") and not fields.is_computed(
-        reference
+    elif _lacks_group(reference, scaler) and not workspace.graph.patches_in(scaler.path):
+        yield _add_group(reference, workspace)
+
+
+def _lacks_group(reference: Node, scaler: Object) -> bool:
+    return (
+        scaler.kind == "HorizontalPodAutoscaler"
+        and scaler.node.at("spec", "maxReplicas") is not None  # or else it is a fragment
+        and reference.text_at("apiVersion") in ("", "v1")
+        and reference.text_at("kind") in _SCALABLE
+        and not fields.is_computed(reference)
     )
-    if is_whole and lacks_group and reference.text_at("kind") in _SCALABLE:
-        finding = workspace.finding(
-            node or reference,
-            "api-reference",
-            Status.SAFE if node is None or node.is_null else Status.REVIEW,
-            message="`scaleTargetRef` names no API group, which new autoscalers must.",
-            advice="Name `apps/v1`.",
-            cautions=(
-                "If the autoscaler could not find its target until now, it starts to scale it.",
-            )
-            if node and not node.is_null
-            else (),
-            breaks_in=_NEEDS_A_GROUP,
-        )
-        insert = Insert(reference, "apiVersion", "apps/v1", before=reference.get("kind"))
-        yield Fix.of(node or reference, finding, [Set(node, "apps/v1") if node else insert])
+
+
+def _add_group(reference: Node, workspace: Workspace) -> Fix:
+    node = reference.get("apiVersion")
+    cautions = (_MAY_START_SCALING,) if reference.text_at("apiVersion") else ()
+    finding = workspace.finding(
+        node or reference,
+        "api-reference",
+        Status.REVIEW if cautions else Status.SAFE,
+        message="`scaleTargetRef` names no API group, which new autoscalers must.",
+        advice="Name `apps/v1`.",
+        cautions=cautions,
+        breaks_in=_NEEDS_A_GROUP,
+    )
+    insert = Insert(reference, "apiVersion", "apps/v1", before=reference.get("kind"))
+    return Fix.of(node or reference, finding, [Set(node, "apps/v1") if node else insert])
 
 
 def _flux_reference(reference: Node, pattern: str, workspace: Workspace) -> Iterator[Fix]:

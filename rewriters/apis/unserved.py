@@ -56,9 +56,12 @@ def take_inventory(workspace: Workspace, exemptions: Exemptions) -> Inventory:
 
 def definitions_for(uses: list[Use], files: Iterable[File]) -> Iterator[Definition]:
     """From files that are outside the run, parsing only those that may bear on these uses."""
-    families = {_family(use.group).encode() for use in uses}
-    for file in files if families else ():
-        if b"CustomResourceDefinition" in file.data and any(f in file.data for f in families):
+    names = {(use.group, use.kind) for use in uses}
+    wanted = {(_family(group).encode(), kind.encode()) for group, kind in names}
+    for file in files if wanted else ():
+        if b"CustomResourceDefinition" in file.data and any(
+            family in file.data and kind in file.data for family, kind in wanted
+        ):
             yield from definitions_in(file)
 
 

@@ -13,6 +13,8 @@ CRD = "CustomResourceDefinition"
 _SET_BY_THE_SERVER = ("uid", "resourceVersion", "creationTimestamp", "selfLink", "managedFields")
 # A counter that the old DaemonSet kept in a field.
 _TEMPLATE_GENERATION = "deprecated.daemonset.template.generation"
+# A CRD with a short name that is taken is stored but never served, which spares the server work.
+_TAKEN_GROUP = "taken.example.com"
 _KEEPS_ITS_NAME = ("APIService", "IPAddress")
 
 
@@ -20,6 +22,8 @@ class Judge:
     def __init__(self, clusters):
         self.clusters = list(clusters.values())
         self.newest = self.clusters[-1]
+        self._probed = {}
+        clusters["1.21"].create(_definition(_TAKEN_GROUP, {"type": "object"}))
 
     def home_of(self, manifest):
         """The newest server that serves this version."""
@@ -95,41 +99,49 @@ class Judge:
         if manifest["kind"] == CRD:
             spec = manifest["spec"]
             redirect({key: spec[key] for key in spec if key.lower() == "conversion"})
-            spec["group"] = f"{name}.{spec['group']}"
-            metadata["name"] = f"{spec['names']['plural']}.{spec['group']}"
+            short_names = [*(spec["names"].get("shortNames") or []), "probes"]
+            spec["names"] |= {"plural": name, "shortNames": short_names}
+            spec["group"], metadata["name"] = _TAKEN_GROUP, f"{name}.{_TAKEN_GROUP}"
         elif manifest["kind"] not in _KEEPS_ITS_NAME and not manifest["kind"].endswith("Review"):
             metadata["name"] = name
         return manifest
 
     def pruned(self, old, new):
         """What the CRD `new` drops from a resource with unknown fields at every depth of `old`."""
-        pairs = zip(old["spec"]["versions"], new["spec"]["versions"], strict=False)
-        distinct = {repr(pair): pair for pair in (tuple(map(schemas.schema_of, p)) for p in pairs)}
-        return [fault for pair in distinct.values() for fault in self._pruned(*pair)]
+        faults = []
+        for before, after in zip(old["spec"]["versions"], new["spec"]["versions"], strict=False):
+            probe = (
+                schemas.sample(schemas.schema_of(before)),
+                schemas.shape(schemas.schema_of(after)),
+            )
+            if repr(probe) not in self._probed:
+                self._probed[repr(probe)] = self._lost(*probe)
+            faults += self._probed[repr(probe)]
+        return faults
 
-    def _pruned(self, old_schema, new_schema):
+    def _lost(self, sample, schema):
         group = f"j{secrets.token_hex(6)}.example.com"
-        version = {"name": "v1", "served": True, "storage": True}
-        probe = {
-            "apiVersion": "apiextensions.k8s.io/v1",
-            "kind": CRD,
-            "metadata": {"name": f"probes.{group}"},
-            "spec": {
-                "group": group,
-                "names": {"kind": "Probe", "plural": "probes"},
-                "scope": "Cluster",
-                "versions": [{**version, "schema": {"openAPIV3Schema": schemas.shape(new_schema)}}],
-            },
-        }
+        probe = _definition(group, schema)
         self.newest.define(probe)
         header = {"apiVersion": f"{group}/v1", "kind": "Probe", "metadata": {"name": "sample"}}
-        resource = schemas.sample(old_schema) | header
+        resource = sample | header
         response = self.newest.create(resource)
         stored = self.newest.read(resource) | header if response.ok else None
         self.newest.delete(probe)
         if stored is None:
             return [f"a custom resource is refused: {_message(response)}"]
         return [f"in a custom resource, {lost}" for lost in differences(resource, stored)]
+
+
+def _definition(group, schema):
+    version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": schema}}
+    names = {"kind": "Probe", "plural": "probes"}
+    return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": CRD,
+        "metadata": {"name": f"probes.{group}"},
+        "spec": {"group": group, "names": names, "scope": "Cluster", "versions": [version]},
+    }
 
 
 def _meaning(stored):
@@ -147,7 +159,7 @@ def _meaning(stored):
         case "CertificateSigningRequest":
             spec["usages"] = sorted(set(spec["usages"]))
         case "HorizontalPodAutoscaler":
-            spec["metrics"].sort(key=repr)  # old servers store the CPU metric apart
+            spec.get("metrics", []).sort(key=repr)  # old servers store the CPU metric apart
             target = spec["scaleTargetRef"]
             if target.get("apiVersion") in (None, "v1", "extensions/v1beta1"):
                 target["apiVersion"] = "apps/v1"

@@ -154,6 +154,16 @@ def test_the_schema_comment_follows(header, before, after):
     assert run.text().count(f"{comment}{after}\n") == 2
 
 
+@pytest.mark.parametrize(("namespace", "status"), [("hooks", "safe"), ("shop", "manual")])
+def test_kustomize_must_not_start_to_move_a_conversion_webhook(namespace, status):
+    files = {
+        "crd.yaml": SAMPLES["crds.yaml:CustomResourceDefinition:pruners.example.com"].text,
+        "kustomization.yaml": f"namespace: {namespace}\nresources: [crd.yaml]\n",
+    }
+
+    assert fix(files).only().status == status
+
+
 def definition(flag, size):
     return f"""
         apiVersion: apiextensions.k8s.io/v1

@@ -169,6 +169,7 @@ def _conversion(conversion: Node, change: Change) -> None:
     )
     if not webhook:
         return
+    _refuse_new_namespace(conversion.at("webhookClientConfig", "service", "namespace"), change)
     is_webhook = fields.literal(conversion, "strategy") == "Webhook"
     declared = [conversion.at("webhook", "conversionReviewVersions")]
     declared += (peer.at("spec", "conversion", "conversionReviewVersions") for peer in change.peers)
@@ -178,6 +179,16 @@ def _conversion(conversion: Node, change: Change) -> None:
             change.drop(conversion, "conversionReviewVersions")
             webhook["conversionReviewVersions"] = ["v1beta1"]
     change.gather("nest the conversion webhook", conversion, "webhook", webhook)
+
+
+def _refuse_new_namespace(namespace: Node | None, change: Change) -> None:
+    imposed = {layer.text("namespace") or layer.text("targetNamespace") for layer in change.layers}
+    if namespace and (others := imposed - {"", namespace.value}):
+        raise NeedsPersonError(
+            f"In v1, kustomize also writes the namespace {code(min(others))} into the conversion "
+            f"webhook's address, which now says {code(namespace.value)}. Check where the webhook "
+            "runs, then convert it by hand."
+        )
 
 
 def _cure_true(node: Node, change: Change) -> None:

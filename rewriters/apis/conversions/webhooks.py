@@ -3,7 +3,7 @@
 from collections import Counter
 
 from rewriters.apis import fields
-from rewriters.apis.change import Change, Conversion, Role
+from rewriters.apis.change import Change, Conversion, Role, is_set
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
 from rewriters.text import Node
@@ -45,7 +45,7 @@ def _was_never_applied(webhook: Node, change: Change) -> bool:
     """v1 requires `admissionReviewVersions`, so without it the live object is still the old one."""
     may_be_patch = webhook.source.path in change.workspace.strays or not webhook.get("rules")
     may_be_patched = any(layer.patches for layer in change.layers)
-    return not (may_be_patch or may_be_patched or fields.entry(webhook, "admissionReviewVersions"))
+    return not (may_be_patch or may_be_patched or is_set(webhook, ["admissionReviewVersions"]))
 
 
 CONVERSIONS = {

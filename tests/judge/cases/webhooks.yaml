@@ -12,6 +12,7 @@ webhooks:
   - name: b.example.com
     clientConfig: {service: {namespace: hooks, name: b}}
     sideEffects: None
+    rules: [{apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}]
     failurePolicy:
     admissionReviewVersions: []
 ---
