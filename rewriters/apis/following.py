@@ -1,13 +1,13 @@
 """Carries a conversion into the text of a patch, a replacement or a field spec."""
 
-from collections import UserList
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from rewriters.apis.change import Change, Conversion, Role
 from rewriters.apis.conversions.ingress import PORT_STEP, port_key
 from rewriters.findings import code
 from rewriters.fixes import NeedsPersonError
+from rewriters.kustomize.lazy import LazyList
 from rewriters.kustomize.links import Link, Use
 from rewriters.kustomize.paths import field_names, named_steps, node_at, pointer_steps
 from rewriters.kustomize.picks import Picks
@@ -16,17 +16,6 @@ from rewriters.text import Node
 from rewriters.text.edits import Moved, Set, replace
 
 _Renames = dict[tuple[str, ...], str | None]
-
-
-class _Peers(UserList[Node]):
-    """Found only if a conversion asks: an object may have thousands of patches."""
-
-    def __init__(self, find: Callable[[], list[Node]]) -> None:
-        self._find = find
-
-    @cached_property
-    def data(self) -> list[Node]:  # type: ignore[override]
-        return self._find()
 
 
 class Follower:
@@ -50,7 +39,7 @@ class Follower:
         if is_half_migrated:
             self._renames = _without_reused_names(self._renames)
             change.role = change.role if link.body else Role.HALF_MIGRATED
-        change.peers = _Peers(self._peers)
+        change.peers = LazyList(self._peers)  # an object may have thousands of patches
         if link.body:
             for conversion in self._conversions:
                 conversion.convert(link.body, change)

@@ -1,12 +1,13 @@
 """How kustomizations, components, Flux Kustomizations and files refer to each other."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from rewriters.kustomize.catalogue import Catalogue
 from rewriters.kustomize.flux import FLUX_KUSTOMIZATION_GROUP, FluxLinker
 from rewriters.kustomize.layers import RESOURCE_FIELDS, Layer, Patch, is_inline
+from rewriters.kustomize.lazy import LazyList
 from rewriters.kustomize.reach import LayerSet, Reach, closure
 from rewriters.kustomize.selectors import Selector
 from rewriters.repository.file import File, Form
@@ -26,7 +27,6 @@ class Graph:
         self._parents: dict[Layer, list[Layer]] = defaultdict(list)
         self._holders: dict[str, list[Layer]] = defaultdict(list)
         self._patches: dict[str, list[Patch]] = defaultdict(list)
-        self._above: dict[LayerSet, list[Layer]] = {}
 
         kustomizations = [layer for layer in self.layers if layer.is_kustomization]
         for layer in kustomizations:
@@ -77,14 +77,10 @@ class Graph:
         """As `reach.inputs`, but exact in a cycle and usable while the graph grows."""
         return closure(self.stages_of(layer), lambda other: other.bases)
 
-    def above(self, path: str) -> list[Layer]:
+    def above(self, path: str) -> Sequence[Layer]:
         """Every layer that transforms the objects of this file."""
-        if path not in self._holders:
-            return []
-        layers = self.reach.above(self._holders[path])
-        if layers not in self._above:
-            self._above[layers] = list(self.reach.members(layers))
-        return self._above[layers]
+        holders = self._holders.get(path)
+        return LazyList(lambda: self.reach.members(self.reach.above(holders))) if holders else ()
 
     def sees_everything(self, selector: Selector) -> bool:
         """Whether no object reaches it from a remote base, a chart or a missing file."""
