@@ -26,7 +26,7 @@ _TOP_FIELDS = {
     **dict.fromkeys(("rules", "subjects"), Kind.SEQUENCE),
 }
 _FLUX_STEP = (
-    "Upgrade Flux's controllers to the release that the result needs before merging. Before any "
+    "Flux must run the release that the result needs before this is merged. Before any "
     "upgrade that removes versions, run `flux migrate` on the cluster for its stored objects."
 )
 

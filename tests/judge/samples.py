@@ -146,6 +146,8 @@ REFUSED_SCHEMAS = {
     "backreference": (r"properties: {a: {pattern: '(a)\1'}}", "RE2"),
     "open-bracket": ("properties: {a: {pattern: '[a'}}", "RE2"),
     "reversed-range": ("properties: {a: {pattern: '[z-a]'}}", "RE2"),
+    "empty-brackets": ("properties: {a: {pattern: '[]a'}}", "RE2"),
+    "anchor-in-brackets": (r"properties: {a: {pattern: '[\b]'}}", "RE2"),
     "large-repeat": ("properties: {a: {pattern: 'a{1001,2}'}}", "RE2"),
 }
 

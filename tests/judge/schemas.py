@@ -75,7 +75,7 @@ def sample(schema):
     """A value with every declared field, and with unknown ones wherever the schema allows any."""
     choices = [*schema.get("anyOf", [])]
     choices += (c for branch in schema.get("allOf", []) for c in branch.get("anyOf", []))
-    if schema.get(INT_OR_STRING) or _INTEGER in choices:
+    if schema.get(INT_OR_STRING) or (_INTEGER in choices and not schema.get("type")):
         return 1
     own_type = schema.get("type") or ("array" if "items" in schema else "")
     if own_type in _SCALARS:

@@ -51,6 +51,7 @@ def manifest(header, spec=""):
         ),
         ("cert-manager.io/v1beta1 Issuer", "v1", "selfSigned: {}", None),
         ("external-secrets.io/v1beta1 ExternalSecret", "v1", "target: {template: {}}", None),
+        ("external-secrets.io/v1alpha1 SecretStore", "v1", "provider: {}", None),
         ("snapshot.storage.k8s.io/v1beta1 VolumeSnapshot", "v1", "source: {a: b}", None),
         ("gateway.networking.k8s.io/v1alpha2 GRPCRoute", "v1", "", None),
         ("gateway.networking.k8s.io/v1alpha2 HTTPRoute", "v1", "", None),

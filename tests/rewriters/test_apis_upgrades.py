@@ -164,6 +164,19 @@ def test_kustomize_must_not_start_to_move_a_conversion_webhook(namespace, status
     assert fix(files).only().status == status
 
 
+def test_argo_cd_is_mentioned_unless_flux_deploys_the_crd():
+    files = {"crds/crd.yaml": SAMPLES["crd-no-schema.yaml:0"].text}
+    flux = """
+        apiVersion: kustomize.toolkit.fluxcd.io/v1
+        kind: Kustomization
+        metadata: {name: crds}
+        spec: {path: ./crds, sourceRef: {kind: GitRepository, name: flux-system}}
+        """
+
+    assert "Argo CD" in fix(files).only().steps[0]
+    assert fix({**files, "sync.yaml": flux}).only().steps == ()
+
+
 def definition(flag, size):
     return f"""
         apiVersion: apiextensions.k8s.io/v1

@@ -28,6 +28,10 @@ _PER_VERSION = {
 _OPEN_SCHEMA: Value = {"type": "object", PRESERVE: True}
 _PROTECTED_GROUP = re.compile(r"(.*\.)?(k8s|kubernetes)\.io")
 _APPROVAL = "api-approved.kubernetes.io"
+_ARGO_STEP = (
+    "If Argo CD 3 syncs these CRDs, list `spec.preserveUnknownFields` under "
+    "`ignoreDifferences`: the server never returns `false`, so they would show as OutOfSync."
+)
 _ANNOTATION_LIMIT = 256 * 1024
 _BYTES_PER_EDIT = len(f'"{PRESERVE}":true,')
 
@@ -86,11 +90,8 @@ def keep_unknown_fields(node: Node, change: Change) -> None:
     change.do("set `preserveUnknownFields: false`", edits)
     reason = "every level of its schema must keep unknown fields"
     change.guards |= {"spec/preserveUnknownFields": reason, "spec/versions": reason}
-    step = (
-        "If Argo CD 3 syncs these CRDs, list `spec.preserveUnknownFields` under "
-        "`ignoreDifferences`: the server never returns `false`, so they would show as OutOfSync."
-    )
-    change.steps[step] = None
+    if not any(layer.is_flux for layer in change.layers):
+        change.steps[_ARGO_STEP] = None
     _warn_if_too_large_to_apply(node, change)
 
 
@@ -169,7 +170,6 @@ def _conversion(conversion: Node, change: Change) -> None:
     )
     if not webhook:
         return
-    _refuse_new_namespace(conversion.at("webhookClientConfig", "service", "namespace"), change)
     is_webhook = fields.literal(conversion, "strategy") == "Webhook"
     declared = [conversion.at("webhook", "conversionReviewVersions")]
     declared += (peer.at("spec", "conversion", "conversionReviewVersions") for peer in change.peers)
@@ -179,16 +179,6 @@ def _conversion(conversion: Node, change: Change) -> None:
             change.drop(conversion, "conversionReviewVersions")
             webhook["conversionReviewVersions"] = ["v1beta1"]
     change.gather("nest the conversion webhook", conversion, "webhook", webhook)
-
-
-def _refuse_new_namespace(namespace: Node | None, change: Change) -> None:
-    imposed = {layer.text("namespace") or layer.text("targetNamespace") for layer in change.layers}
-    if namespace and (others := imposed - {"", namespace.value}):
-        raise NeedsPersonError(
-            f"In v1, kustomize also writes the namespace {code(min(others))} into the conversion "
-            f"webhook's address, which now says {code(namespace.value)}. Check where the webhook "
-            "runs, then convert it by hand."
-        )
 
 
 def _cure_true(node: Node, change: Change) -> None:

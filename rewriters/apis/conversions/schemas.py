@@ -36,7 +36,7 @@ _STRUCTURE_WORDS = f"""
 _VALIDATIONS = _JUNCTORS.union(_VALIDATION_WORDS.split())
 _KEYWORDS = _VALIDATIONS.union(_STRUCTURE_WORDS.split())
 _ESCAPE_OR_CLASS = re.compile(r"\\[pP](?:\{[^}]*\}|\w)|\\.|\[:\w+:\]", re.DOTALL)
-_CLASS = re.compile(r"\[\^?(\]?[^\]]*)\]")
+_CLASS = re.compile(r"\[\^?+(\]?+[^\]]*)\]")
 _NOT_RE2_ESCAPE = re.compile(r"\\[1-9ceghiklmoquyEFGHIJKLMNORTUVXYZ]")
 _NOT_RE2 = re.compile(r"\(\?(?:[=!>#(]|<[=!]|P=)|[*+?}]\+|\{(?:\d*,)?(?!1000\b)\d{4,}")
 
@@ -198,9 +198,11 @@ def _is_true(node: Node | None) -> bool:
 def _is_re2(pattern: str) -> bool:
     if any(_NOT_RE2_ESCAPE.fullmatch(escape) for escape in _ESCAPE_OR_CLASS.findall(pattern)):
         return False
-    ranges = _CLASS.findall(_ESCAPE_OR_CLASS.sub("\0", pattern))
-    if any(low > high > "\0" for listed in ranges for low, high in re.findall("(.)-(.)", listed)):
-        return False
+    marked = _ESCAPE_OR_CLASS.sub(lambda found: "\1" if found[0][1] in "bBAz" else "\0", pattern)
+    for listed in _CLASS.findall(marked):
+        is_reversed = any(low > high > "\0" for low, high in re.findall("(.)-(.)", listed))
+        if is_reversed or "\1" in listed:  # an anchor cannot stand in brackets
+            return False
     # With ranges and escapes out of the way, Python's parser finds the other syntax errors.
     bare = _CLASS.sub("x", _ESCAPE_OR_CLASS.sub("x", pattern))
     try:

@@ -143,7 +143,8 @@ def _extensions_deployment(node: Node, change: Change) -> None:
 def _on_delete_workload(node: Node, change: Change) -> None:
     if change.role is Role.OBJECT and not node.text_at("spec", "updateStrategy", "type"):
         change.guards["spec/updateStrategy"] = "the old default strategy is written out"
-    _workload(node, change, {"updateStrategy/type": "OnDelete"})
+    strategy = Noted("OnDelete", "the old default: pods update only when deleted")
+    _workload(node, change, {"updateStrategy/type": strategy})
 
 
 def _spec(spec: Node, change: Change) -> None:

@@ -10,7 +10,7 @@ spec:
     matchLabels:
       k8s-app: log-shipper
   updateStrategy:
-    type: OnDelete
+    type: OnDelete  # the old default: pods update only when deleted
   template:
     metadata:
       labels:
