@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from benchmarks.measuring import print_table, read_folder
+from benchmarks.measuring import find_program, print_table, read_folder
 from rewriters import engine
 from rewriters.apis.table import APIS
 from rewriters.findings import Result
@@ -33,6 +33,7 @@ from tests.judge.verdicts import Judge
 TARGETS = {Product.KUBERNETES: Version(1, 34), Product.FLUX: Version(2, 7)}
 FIXED, MANUAL, WRONG, EXCLUDED = OUTCOMES = ("Fixed", "Manual", "Wrong", "Excluded")
 
+_NOT_PLAIN = "In a template, or not valid YAML"
 _COMMENT = re.compile(rb"(?m)(?:^|[ \t])(#(?! yaml-language-server)[^\r\n]*?)[ \t]*\r?$")
 
 
@@ -55,6 +56,8 @@ def main() -> int:
     parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER")
     parser.add_argument("--verbose", action="store_true", help="name each object that is not fixed")
     args = parser.parse_args()
+    if not find_program("etcd") or not find_program("flux"):
+        parser.error("the servers are not installed; run tests/install-programs.sh")
     with running_clusters() as clusters:
         install_flux(clusters["1.34"])
         return measure(args.folders, Judge(clusters), verbose=args.verbose)
@@ -102,9 +105,9 @@ def _cases(files: Mapping[str, bytes], result: Result) -> Iterator[Case]:
             before, after = objects_in(file.data), objects_in(result.changed.get(path, file.data))
         except yaml.YAMLError:  # most are templates: k8sfix's own reader can count their objects
             before = after = [{"apiVersion": o.api_version, "kind": o.kind} for o in file.objects]
-            exclusion = "In a template, or not valid YAML"
+            exclusion = _NOT_PLAIN
         else:
-            exclusion = "In a template, or not valid YAML" if file.form is not Form.PLAIN else ""
+            exclusion = "" if file.form is Form.PLAIN else _NOT_PLAIN
         exclusion = "A kustomize patch" if graph.patches_in(path) else exclusion
         subjects = dict(enumerate(found.subject for found in file.objects))
         for index, (old, new) in enumerate(zip(before, after, strict=True)):
