@@ -9,7 +9,7 @@ from rewriters.apis.unserved import Inventory, definitions_for, unserved_kinds
 from rewriters.findings import Finding, Result, Status, code
 from rewriters.options import Options
 from rewriters.passes import Outcome, fix_group
-from rewriters.repository.file import FLUX_GENERATED_NAMES, File
+from rewriters.repository.file import FLUX_GENERATED_NAMES
 from rewriters.repository.groups import Group, open_files, split
 from rewriters.rules import selected_rules
 from rewriters.scope import is_in_scope
@@ -31,8 +31,8 @@ def run(
     """`map_groups` may be a process pool's `map`; `progress` gets files done and files in all."""
     opened = open_files(files)
     targets = Targets.find(opened, options)
-    groups = [group for group in split(opened) if _is_needed(group, opened, options)]
-    twins = _twins(groups, opened, options, targets)
+    groups = [group for group in split(opened) if _is_needed(group, options)]
+    twins = _twins(groups, options, targets)
     batches = list(_batches(sorted(twins.values(), key=lambda same: -same[0].size)))
     total, done = sum(len(group.files) for group in groups), 0
 
@@ -66,19 +66,17 @@ def run(
     )
 
 
-def _is_needed(group: Group, files: Mapping[str, File], options: Options) -> bool:
+def _is_needed(group: Group, options: Options) -> bool:
     return any(is_in_scope(path, options) for path in group.files) and any(
-        files[path].looks_like_kubernetes for path in group.files
+        file.looks_like_kubernetes for file in group.files.values()
     )
 
 
-def _twins(
-    groups: list[Group], files: Mapping[str, File], options: Options, targets: Targets
-) -> dict[Hashable, list[Group]]:
+def _twins(groups: list[Group], options: Options, targets: Targets) -> dict[Hashable, list[Group]]:
     """Lone files that must come out alike, so that only the first needs the work."""
 
     def likeness(group: Group) -> Hashable:
-        file = files[next(iter(group.files))]
+        file = next(iter(group.files.values()))
         has_own_fate = options.declined or options.withdrawn
         is_special = file.is_kustomization or file.name in FLUX_GENERATED_NAMES
         if len(group.files) > 1 or has_own_fate or is_special or b".toolkit.fluxcd.io" in file.data:

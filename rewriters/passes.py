@@ -1,6 +1,7 @@
 """Runs the rules on one group of files, again and again until nothing changes."""
 
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from rewriters.apis.unserved import Inventory, take_inventory
@@ -8,7 +9,7 @@ from rewriters.findings import Finding, Status, code
 from rewriters.fixes import Fix, apply_fixes
 from rewriters.options import Options
 from rewriters.repository.exemptions import Exemptions
-from rewriters.repository.groups import Group, open_files
+from rewriters.repository.groups import Group
 from rewriters.repository.workspace import Workspace
 from rewriters.rules import CHECKS, selected_rules
 from rewriters.scope import is_in_scope
@@ -33,7 +34,9 @@ class _Passes:
     def __init__(self, group: Group, options: Options, targets: Targets) -> None:
         self.group, self.options = group, options
         self.rules = selected_rules(options)
-        self.workspace = Workspace(open_files(group.files), targets, self.rules, group.strays)
+        # Copies, so that the trees which this run builds are freed with it.
+        files = {path: copy(file) for path, file in group.files.items()}
+        self.workspace = Workspace(files, targets, self.rules, group.strays)
         self.exemptions = Exemptions()
         self.fixed: list[Finding] = []
         self.first_places: dict[str, tuple[int, int]] = {}
@@ -52,7 +55,10 @@ class _Passes:
         else:
             raise RuntimeError(f"the fixes did not settle in {_MOST_PASSES} passes")
         files = self.workspace.files
-        changed = {p: files[p].data for p, old in self.group.files.items() if files[p].data != old}
+        before = self.group.files
+        changed = {
+            path: file.data for path, file in files.items() if file.data != before[path].data
+        }
         left = [
             replace(self._placed(finding), new_line=finding.line, touches=fix.paths)
             for fix in fixes

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
+from rewriters.files import is_wanted
 from rewriters.findings import Status, code
 from rewriters.fixes import Fix, NeedsPersonError
 from rewriters.kustomize.graph import Graph
@@ -46,14 +47,17 @@ def _convert(workspace: Workspace, layer: Layer, old: Node) -> Fix:
         breaks_in=_NO_BARE_STRINGS if is_bare else None,
     )
     patches = [p for p in layer.patches_in(old.key) if p.entry.is_scalar or not is_bare]
+    target = workspace.target(Product.KUSTOMIZE, old)
+    # Secrets are often patched in from an ignored file. On an older kustomize, too much can differ.
+    is_lenient = target is not None and target >= _DELETE_AMONG_OTHERS
+    unseen = [patch for patch in patches if is_lenient and _is_absent(patch)]
     try:
-        edits = _edits(layer, old, patches)
+        edits = _edits(layer, old, patches, set(unseen))
         _refuse_new_order(workspace.graph, layer, patches)
     except NeedsPersonError as obstacle:
         return Fix.of(old, finding(Status.MANUAL, advice=obstacle.reason, excerpt=obstacle.excerpt))
     oldest = max(filter(None, map(_oldest_kustomize, patches)), default=None)
     needs = (Release(Product.KUSTOMIZE, oldest),) if oldest else ()
-    target = workspace.target(Product.KUSTOMIZE, old)
     if oldest and target and target < oldest:
         advice = (
             f"One entry holds several documents, which `patches` takes only from kustomize "
@@ -62,24 +66,37 @@ def _convert(workspace: Workspace, layer: Layer, old: Node) -> Fix:
         return Fix.of(old, finding(Status.MANUAL if is_bare else Status.LATER, advice=advice))
     advice = "Move its entries to the front of `patches`, where they keep their order."
     advice = "Write each as `path:`." if is_bare else advice
-    return Fix.of(old, finding(Status.SAFE, advice=advice, needs=needs), edits)
+    cautions = tuple(
+        f"{code(patch.entry.value)} is not in the repository, so the build fails as it is. If it "
+        "is made before the build, it must not be empty, or set a label or annotation to null, or "
+        "a label to a number: `patches` reads those differently."
+        for patch in unseen[:1]
+    )
+    status = Status.REVIEW if cautions else Status.SAFE
+    return Fix.of(old, finding(status, advice=advice, needs=needs, cautions=cautions), edits)
 
 
-def _edits(layer: Layer, old: Node, patches: list[Patch]) -> list[Edit]:
+def _is_absent(patch: Patch) -> bool:
+    """Not merely of a sort that the engine is never given."""
+    return patch.path is not None and is_wanted(patch.path) and patch.path not in patch.layer.files
+
+
+def _edits(layer: Layer, old: Node, patches: list[Patch], unseen: set[Patch]) -> list[Edit]:
     assert layer.node
     list_at(layer.node, old.key)
     edits: list[Edit] = []
     entries: dict[Node, Value] = {}
     for patch in patches:
         entry = patch.entry
-        if not entry.is_scalar or patch.documents is None or patch.operations:
+        is_unreadable = patch.documents is None and patch not in unseen
+        if not entry.is_scalar or is_unreadable or patch.operations:
             name = code(entry.value) if entry.is_scalar and not is_inline(entry) else "An entry"
             raise NeedsPersonError(
                 f"{name} cannot be read as a merge patch from this repository, so it is not known "
                 "to work the same under `patches`. Mend or remove it."
             )
         key = "path" if patch.path is not None else "patch"
-        if patch.documents:
+        if patch.documents or patch in unseen:
             entries[entry] = {key: Moved(entry)}
         else:  # `patches` fails on an empty file
             edits.append(Remove(entry, note=f"- path: {entry.value}" if key == "path" else ""))

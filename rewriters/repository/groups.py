@@ -10,12 +10,12 @@ from rewriters.repository.file import File
 
 
 class Group(NamedTuple):
-    files: dict[str, bytes]
+    files: dict[str, File]
     strays: frozenset[str]  # beside or below a kustomization, but named by none
 
     @property
     def size(self) -> int:
-        return sum(map(len, self.files.values()))
+        return sum(len(file.data) for file in self.files.values())
 
 
 def open_files(contents: Mapping[str, bytes]) -> dict[str, File]:
@@ -40,6 +40,6 @@ def split(files: Mapping[str, File]) -> list[Group]:
         return path not in named and not graph.by_folder.keys().isdisjoint(folders_above(path))
 
     return [
-        Group({path: files[path].data for path in paths}, frozenset(filter(is_stray, paths)))
+        Group({path: files[path] for path in paths}, frozenset(filter(is_stray, paths)))
         for paths in partition.parts()
     ]

@@ -29,7 +29,7 @@ def test_the_shortcuts_give_what_the_full_path_gives(monkeypatch):
     files = everything()
     quick = engine.run(files, Options())
     strays = frozenset().union(*(group.strays for group in engine.split(engine.open_files(files))))
-    monkeypatch.setattr(engine, "split", lambda _: [engine.Group(files, strays)])
+    monkeypatch.setattr(engine, "split", lambda _: [engine.Group(engine.open_files(files), strays)])
 
     assert engine.run(files, Options()) == quick
     assert len(quick.findings) > 200

@@ -113,8 +113,17 @@ def test_a_repeated_label_is_removed_first_or_stops_the_conversion():
     assert_left(files, "repeated key", ignore=frozenset(["duplicate-key"]))
 
 
-def test_a_missing_file_is_left():
-    assert_left(app(OBJECTS, OLD), "`p.yaml` cannot be read")
+def test_a_missing_file_is_for_review_and_on_an_older_kustomize_left():
+    files = app(OBJECTS, OLD)
+    run = fix(files)
+    assert "path: p.yaml" in run.text("kustomization.yaml")
+    assert run.only().status == "review"
+    assert "`p.yaml` is not in the repository" in run.only().cautions[0]
+    assert fix(files, {"kustomize": "5.6"}).only().status == "manual"
+
+
+def test_a_file_of_a_sort_that_is_never_read_is_left():
+    assert_left(app(OBJECTS, OLD.replace("p.yaml", "p.patch")), "`p.patch` cannot be read")
 
 
 @pytest.mark.parametrize(
