@@ -109,38 +109,38 @@ class FlowWriter:
         return self.key(node, key, in_flow=True) + between + self.value(node)
 
     def _reshape(self, node: Node) -> str:
-        children, plan = node.children, self.plan
+        """Write a collection that gains or loses children, with the old gaps between the rest."""
         opening, gaps, closing, has_last_comma = self._gaps(node)
         spacing = self._spacing(node, gaps)
-        line_break = self.style.newline + (
-            spacing.margin or margin_at(self.text, node.start) + "  "
-        )
-        parts = _Parts(opening, line_break)
+        margin = spacing.margin or margin_at(self.text, node.start) + "  "
+        parts = _Parts(opening, self.style.newline + margin, gaps[0].leading)
         parts.add_comment(gaps[0].trailing)
-        for child, gap, next_gap in zip(children, gaps, gaps[1:], strict=False):
-            texts = [self._new(slot, spacing) for slot in plan.before.get(child, ())]
-            if child not in plan.gone:
-                texts.append(self._kept(child))
-            lead = gap.leading
-            if "#" in lead and not texts:
-                parts.add_comment(lead.rstrip())
-            elif "#" not in lead and parts.last_child is None:
-                lead = line_break if "#" in gaps[0].leading else gaps[0].leading
-            for index, text in enumerate(texts):
-                parts.add_child(spacing.separator if index else lead, text)
-            if child in plan.gone and child not in plan.carried:
-                for comment in comments_of(child, plan.carried):
-                    parts.add_comment(line_break + comment.text)
-            if next_gap.trailing:
-                trailing = next_gap.trailing
-                parts.add_comment(trailing if texts else line_break + trailing.lstrip())
-            for slot in plan.after.get(child, ()):
-                parts.add_child(spacing.separator, self._new(slot, spacing))
-        for slot in plan.appended.get(node, ()):
-            opens_line = parts.last_child is None and spacing.margin is None
-            lead = spacing.padding if opens_line else spacing.separator
+        for child, before, after in zip(node.children, gaps, gaps[1:], strict=False):
+            self._fill_place(parts, child, before.leading, after.trailing, spacing)
+        for slot in self.plan.appended.get(node, ()):
+            follows_bracket = parts.is_empty and spacing.margin is None
+            lead = spacing.padding if follows_bracket else spacing.separator
             parts.add_child(lead, self._new(slot, spacing))
         return parts.close(gaps[-1].leading + closing, comma=has_last_comma)
+
+    def _fill_place(
+        self, parts: "_Parts", child: Node, lead: str, comment: str, spacing: _Spacing
+    ) -> None:
+        """Add all that stands where a child stood: itself, new neighbours and its comments."""
+        plan = self.plan
+        texts = [self._new(slot, spacing) for slot in plan.before.get(child, ())]
+        if child not in plan.gone:
+            texts.append(self._kept(child))
+        parts.add_in_place(lead, texts, spacing.separator)
+        if child in plan.gone and child not in plan.carried:
+            for inner in comments_of(child, plan.carried):
+                parts.add_comment_line(inner.text)
+        if texts:
+            parts.add_comment(comment)
+        elif comment:
+            parts.add_comment_line(comment.lstrip())
+        for slot in plan.after.get(child, ()):
+            parts.add_child(spacing.separator, self._new(slot, spacing))
 
     def _gaps(self, node: Node) -> tuple[str, list[_Gap], str, bool]:
         start, end = node.content_start + 1, node.end - 1
@@ -160,8 +160,9 @@ class FlowWriter:
     def _spacing(self, node: Node, gaps: list[_Gap]) -> _Spacing:
         root = node.document
         first = root.children[0] if root.style and root.children else None
-        is_tight = first and self.text[first.key_end : first.start] == ":"
-        colon, separator = (":", "") if is_tight and self.style.quotes_keys else (": ", " ")
+        written = self.text[first.key_end : first.start] if first and self.style.quotes_keys else ""
+        colon = written if written in (":", " : ") else ": "
+        separator = "" if colon == ":" else " "
         if node.children and "\n" in gaps[0].leading:
             margin = margin_at(self.text, node.children[0].key_start)
             step = margin.removeprefix(margin_at(self.text, node.start)) or "  "
@@ -205,11 +206,28 @@ class FlowWriter:
 class _Parts:
     """A flow collection in the making: commas go before comments, and line breaks after."""
 
-    def __init__(self, opening: str, line_break: str) -> None:
+    def __init__(self, opening: str, line_break: str, first_lead: str) -> None:
         self.parts = [opening]
         self.line_break = line_break
+        self.first_lead = line_break if "#" in first_lead else first_lead
         self.last_child: int | None = None
         self.in_comment = False
+
+    @property
+    def is_empty(self) -> bool:
+        return self.last_child is None
+
+    def add_in_place(self, lead: str, texts: list[str], separator: str) -> None:
+        """Add children after an old gap. The gap's comments stay even if there are none."""
+        if "#" in lead and not texts:
+            self.add_comment(lead.rstrip())
+        elif "#" not in lead and self.is_empty:
+            lead = self.first_lead
+        for index, text in enumerate(texts):
+            self.add_child(separator if index else lead, text)
+
+    def add_comment_line(self, comment: str) -> None:
+        self.add_comment(self.line_break + comment)
 
     def add_comment(self, comment: str) -> None:
         if comment:
