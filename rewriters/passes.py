@@ -71,13 +71,19 @@ class _Passes:
             for proposed in check(self.workspace) if self.rules & rule_ids else ():
                 shown = [spot for spot in proposed.spotted if self._is_shown(*spot)]
                 for _, finding in shown:
-                    self.first_places.setdefault(
-                        finding.fingerprint, (finding.line, finding.column)
-                    )
+                    if finding.fingerprint not in self.first_places:
+                        self.first_places[finding.fingerprint] = self._place_as_given(finding)
                 if shown:
                     fix = Fix(shown, proposed.edits)
                     obstacle = self._obstacle(proposed, fix) if fix.edits else ""
                     yield fix.left_to_a_person(obstacle) if obstacle else fix
+
+    def _place_as_given(self, finding: Finding) -> tuple[int, int]:
+        """A finding may show only after an edit has moved its line."""
+        given, edited = self.group.files[finding.path].data, self.workspace.files[finding.path].data
+        if given is edited:
+            return finding.line, finding.column
+        return _traced_back(finding.line, finding.column, given.splitlines(), edited.splitlines())
 
     def _is_shown(self, node: Node | None, finding: Finding) -> bool:
         if finding.rule not in self.rules or not is_in_scope(finding.path, self.options):
@@ -136,3 +142,15 @@ class _Passes:
         if (line, column) == (finding.line, finding.column):
             return finding
         return replace(finding, line=line, column=column)
+
+
+def _traced_back(line: int, column: int, old: list[bytes], new: list[bytes]) -> tuple[int, int]:
+    """The old place of a new line, known by its text or else by its key."""
+    if line <= len(new):
+        for name_of in (bytes.strip, lambda text: text.partition(b":")[0].strip()):
+            name = name_of(new[line - 1])
+            was, now = ([n for n, t in enumerate(ts, 1) if name_of(t) == name] for ts in (old, new))
+            if len(was) == len(now):
+                found = was[now.index(line)]
+                return found, column + old[found - 1].find(name) - new[line - 1].find(name)
+    return min(line, len(old)), column

@@ -77,7 +77,7 @@ _RULES = (
     Rule(
         "unserved-kind",
         "Check objects against the repository's CRDs",
-        "Reports objects whose version or group the repository's own CRDs do not serve.",
+        "Reports objects whose version or group the repository's CRDs or Kubernetes do not serve.",
     ),
     Rule(
         "patches-strategic-merge",

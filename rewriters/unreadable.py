@@ -1,5 +1,6 @@
 """Reports the Kubernetes files that could not be read."""
 
+import re
 from collections.abc import Iterator
 
 from rewriters.findings import Finding, Status, code
@@ -23,8 +24,13 @@ def check(workspace: Workspace) -> Iterator[Fix]:
             path=path,
             line=error.line,
             column=error.column,
-            message=f"This file was not checked: {code(error.cause)}.",
+            message=f"This file was not checked: {_as_prose(error.cause)}.",
             advice=("Split it" if is_past_limit else "Mend it")
             + ", or add it to the paths to ignore in `.k8sfix.yaml`.",
         )
         yield Fix([Spotted(None, finding)])
+
+
+def _as_prose(cause: str) -> str:
+    """A cause may quote the file, so anything but plain words goes into a code span."""
+    return cause if re.fullmatch(r"[A-Za-z0-9 ,;()+-]+", cause) else code(cause)

@@ -76,7 +76,7 @@ def _add_group(reference: Node, workspace: Workspace) -> Fix:
         "api-reference",
         Status.REVIEW if cautions else Status.SAFE,
         message="`scaleTargetRef` names no API group, which new autoscalers must.",
-        advice="Name `apps/v1`.",
+        advice="Point the reference at `apps/v1`.",
         cautions=cautions,
         breaks_in=_NEEDS_A_GROUP,
     )
@@ -107,7 +107,8 @@ def _upgrade(reference: Node, old: Api, workspace: Workspace, *, breaks: bool) -
         breaks_in=old.breaks_in if breaks else None,
     )
     if new := old.destination(target):
-        fixed = finding(Status.SAFE, advice=f"Name `{new.name}`.", needs=new.needs)
+        advice = f"Point the reference at `{new.name}`."
+        fixed = finding(Status.SAFE, advice=advice, needs=new.needs)
         yield Fix.of(node, fixed, [Set(node, new.name)])
     elif breaks and not old.is_gone_in(target):
         yield Fix.of(node, finding(Status.LATER, advice=advice_to_wait(old, target)))

@@ -1,4 +1,4 @@
-"""Reports objects that the repository's own CRDs do not serve.
+"""Reports objects that the repository's own CRDs, or Kubernetes itself, do not serve.
 
 Objects and their CRDs often lie in different groups of files, so each group only takes stock.
 """
@@ -9,12 +9,23 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rewriters.apis.definitions import Definition, definitions_in
+from rewriters.apis.table import APIS
 from rewriters.findings import Finding, Status, code
+from rewriters.releases import Product
 from rewriters.repository.exemptions import Exemptions
 from rewriters.repository.file import File
 from rewriters.repository.workspace import Workspace
 
 RULE = "unserved-kind"
+
+_BUILT_IN = [api for api in APIS.values() if api.product is Product.KUBERNETES and api.group]
+_BUILT_IN_GROUPS = {api.group for api in _BUILT_IN}
+# A search and replace over a repository sends these kinds to each other's new homes.
+_MOVED_KINDS = {
+    api.kind: api.successors()[-1]
+    for api in _BUILT_IN
+    if api.group in ("extensions", "apps") and api.successor and not api.successors()[-1].is_old
+}
 
 
 class Use(NamedTuple):
@@ -25,6 +36,10 @@ class Use(NamedTuple):
     group: str
     version: str
     kind: str
+
+    @property
+    def name(self) -> str:
+        return f"{code(f'{self.group}/{self.version}')} {code(self.kind)}"
 
 
 @dataclass
@@ -45,7 +60,8 @@ def take_inventory(workspace: Workspace, exemptions: Exemptions) -> Inventory:
     for found in workspace.objects:
         group, _, version = found.api_version.rpartition("/")
         node = found.version_node
-        if "." in group and "{" not in found.api_version and not exemptions.covers(node, RULE):
+        is_in_doubt = "." in group or _is_misplaced(group, version, found.kind)
+        if is_in_doubt and "{" not in found.api_version and not exemptions.covers(node, RULE):
             is_chosen = node.source.template and node.source.template.branch_of(node)
             use = Use(found.path, node.line, node.column, found.subject, group, version, found.kind)
             inventory.uses += [] if is_chosen else [use]
@@ -73,24 +89,48 @@ def unserved_kinds(inventory: Inventory, findings: list[Finding]) -> Iterator[Fi
         (f.path, f.subject) for f in findings if f.rule.endswith("-api") and f.status != "later"
     }
     for use in inventory.uses:
-        if (use.path, use.subject) not in known and (problem := _problem(use, by_kind[use.kind])):
-            yield Finding(
-                rule=RULE,
-                status=Status.MANUAL,
-                path=use.path,
-                line=use.line,
-                column=use.column,
-                subject=use.subject,
-                message=problem,
-                advice="If that definition is the one installed, write the object for it. A CRD "
-                "does not say how fields map between versions.",
+        if (use.path, use.subject) in known:
+            continue
+        if _is_misplaced(use.group, use.version, use.kind):
+            home = _MOVED_KINDS.get(use.kind)
+            advice = (
+                f"Write it for `{home.name}`."
+                if home
+                else "Write it for a version that `kubectl api-resources` lists for the kind."
             )
+            yield _finding(use, f"Kubernetes does not serve {use.name}.", advice)
+        elif problem := _problem(use, by_kind[use.kind]):
+            advice = (
+                "If that definition is the one installed, write the object for it. A CRD does not "
+                "say how fields map between versions."
+            )
+            yield _finding(use, problem, advice)
+
+
+def _finding(use: Use, message: str, advice: str) -> Finding:
+    return Finding(
+        rule=RULE,
+        status=Status.MANUAL,
+        path=use.path,
+        line=use.line,
+        column=use.column,
+        subject=use.subject,
+        message=message,
+        advice=advice,
+    )
+
+
+def _is_misplaced(group: str, version: str, kind: str) -> bool:
+    """Such as `apps/v1` Ingress: in a built-in group, under a version that does not hold it."""
+    is_covered = group == "extensions" or (kind in _MOVED_KINDS and group in _BUILT_IN_GROUPS)
+    is_literal = (version + kind).isalnum()
+    return is_covered and is_literal and (f"{group}/{version}", kind) not in APIS
 
 
 def _problem(use: Use, definitions: list[Definition]) -> str:
     own = [definition for definition in definitions if definition.group == use.group]
     serving = [definition for definition in own if use.version in definition.served]
-    name = f"{code(f'{use.group}/{use.version}')} {code(use.kind)}"
+    name = use.name
     if own and not serving:
         served = ", ".join(map(code, own[0].served)) or "nothing"
         return f"{name} is not served by its CRD in {_place(own[0])}, which serves {served}."

@@ -86,7 +86,7 @@ def upgrades_for(found: Object, workspace: Workspace) -> Iterator[Upgrade]:
     if api.is_old and (upgrade := _upgrade(found, api, workspace)):
         yield upgrade
     elif not api.is_old and api.kind == found.kind:
-        message = f"This `{api.name}` {api.kind} still has the fields of an older version."
+        message = f"This `{api.name}` {api.kind} is still written for an older version."
         yield from _repair(found, api, workspace, "old-fields", message, conversions_into(api))
     if api is _CRD:
         message = "`preserveUnknownFields: true` is refused in a new v1 CRD, and beside defaults."
@@ -191,7 +191,9 @@ def _follow_schema_comment(upgrade: Upgrade) -> Iterator[Reword]:
     if not comments or old.kind.lower() not in comments[-1].lower():
         return
     head, slash, name = comments[-1].rpartition("/")
-    name = re.sub(rf"(?<![a-z0-9]){old.version}(?![a-z0-9])", new.version, name)
+    # The comment is often out of step with the object, so any superseded version counts.
+    stale = {a.version for a in APIS.values() if a.kind == new.kind and new in a.successors()}
+    name = re.sub(rf"(?<![a-z0-9])({'|'.join(stale)})(?![a-z0-9])", new.version, name)
     if old.group != new.group:  # catalogues name a built-in group by its first label
         name = name.replace(f"-{old.group.split('.')[0]}-", f"-{new.group.split('.')[0]}-")
     if head + slash + name != comments[-1]:

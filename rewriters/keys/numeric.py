@@ -48,7 +48,7 @@ def _quote(workspace: Workspace, entries: list[Node]) -> Fix:
     fixed = finding(
         Status.SAFE if read == typed else Status.REVIEW,
         message=f"The key {code(typed)} is not a string, which kustomize refuses.",
-        advice=f"Write it as {_quoted(read)}.",
+        advice=f"Write the key as {_quoted(read)}.",
         cautions=() if read == typed else (caution,),
     )
     return Fix.of(entry, fixed, (Rename(e, read, suits_every_user=True) for e in entries))

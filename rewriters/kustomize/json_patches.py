@@ -32,7 +32,7 @@ def check(workspace: Workspace) -> Iterator[Fix]:
                 advice = f"It is kept, as converting may change the build. {obstacle.reason}"
                 yield Fix.of(old, finding(Status.MANUAL, advice=advice))
             else:
-                advice = "Move its entries to the end of `patches`."
+                advice = "Move `patchesJson6902` to the end of `patches`."
                 yield Fix.of(old, finding(Status.SAFE, advice=advice), edits)
 
 

@@ -64,8 +64,8 @@ def _convert(workspace: Workspace, layer: Layer, old: Node) -> Fix:
             f"{oldest}, and this builds with {target}. It can wait, or give each its own file."
         )
         return Fix.of(old, finding(Status.MANUAL if is_bare else Status.LATER, advice=advice))
-    advice = "Move its entries to the front of `patches`, where they keep their order."
-    advice = "Write each as `path:`." if is_bare else advice
+    advice = "Move `patchesStrategicMerge` to the front of `patches`, in the same order."
+    advice = "Write each entry of `patches` as `path:`." if is_bare else advice
     cautions = tuple(
         f"{code(patch.entry.value)} is not in the repository, so the build fails as it is. If it "
         "is made before the build, it must not be empty, or set a label or annotation to null, or "

@@ -22,17 +22,18 @@ def check(workspace: Workspace) -> Iterator[Fix]:
             continue
         if node := root.get("bases"):
             edits = partial(join_lists, root, "resources", back="bases")
-            yield _fix(workspace, node, "Move its entries to the end of `resources`.", edits)
+            yield _fix(workspace, node, "Move `bases` to the end of `resources`.", edits)
         if node := root.get("imageTags"):
             edits = partial(_image_tags, workspace, layer, root)
-            yield _fix(workspace, node, "Move its entries to the end of `images`.", edits)
+            yield _fix(workspace, node, "Move `imageTags` to the end of `images`.", edits)
         if node := root.get("commonLabels"):
-            advice = "Move it to the end of `labels`, with `includeSelectors: true`."
+            advice = "Move `commonLabels` to the end of `labels`, with `includeSelectors: true`."
             edits_for_labels = partial(_common_labels, workspace, layer, node)
             yield _fix(workspace, node, advice, edits_for_labels, _LABELS_SINCE)
         for generator in layer.generators:
             if node := generator.get("env"):
-                yield _fix(workspace, node, "Move it to the end of `envs`.", partial(_env, node))
+                advice = "Move `env` to the end of `envs`."
+                yield _fix(workspace, node, advice, partial(_env, node))
 
 
 def check_vars(workspace: Workspace) -> Iterator[Fix]:

@@ -33,5 +33,5 @@ def check(workspace: Workspace) -> Iterator[Fix]:
             yield Fix.of(entry, archive)
         elif prefix := _GIT_PREFIX.match(entry.value):
             message = "kustomize ignores the prefix `git::`, and warns that it will stop doing so."
-            fixed = finding(Status.SAFE, message=message, advice="Remove the prefix.")
+            fixed = finding(Status.SAFE, message=message, advice="Remove the `git::` prefix.")
             yield Fix.of(entry, fixed, [Set(entry, entry.value[prefix.end() :])])

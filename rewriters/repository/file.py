@@ -61,7 +61,13 @@ class File:
         self._embedded: dict[Node, Source | YamlError] = {}
 
     def edited(self, source: Source) -> "File":
-        return File(self.path, (source.bom + source.text).encode(), self.form, source)
+        text = source.text.replace("\n", "\r") if self._ends_lines_with_cr else source.text
+        return File(self.path, (source.bom + text).encode(), self.form, source)
+
+    @property
+    def _ends_lines_with_cr(self) -> bool:
+        """YAML allows a bare CR as a line end. The text layer sees LF in its place."""
+        return b"\n" not in self.data and b"\r" in self.data
 
     @property
     def is_kustomization(self) -> bool:
@@ -147,12 +153,13 @@ class File:
         if self.data.startswith(_LFS_POINTER):
             raise YamlError(1, 1, "it is a Git LFS pointer, not the file itself")
         try:
-            return self.data.decode()
+            text = self.data.decode()
         except UnicodeDecodeError as error:
             line = self.data.count(b"\n", 0, error.start) + 1
             byte = f"0x{self.data[error.start]:02X}"
             cause = f"it is not UTF-8 (byte {byte}); it may be saved as UTF-16 or Latin-1"
             raise YamlError(line, 1, cause) from None
+        return text.replace("\r", "\n") if self._ends_lines_with_cr else text
 
     def _parse(self, text: str) -> Source:
         if self.form is Form.CHART_TEMPLATE:

@@ -31,6 +31,8 @@ def apply(source: Source, edits: Iterable[Edit]) -> Source:
         is_whole = keeps_comments(source, plan, result) and keeps_actions(source, result)
         if is_whole and holds_planned_data(source, plan, result):
             return result
+    if "\r" in source.text.replace("\r\n", ""):
+        raise UneditableError("some of its lines end in a bare carriage return (CR)")
     raise UneditableError("its layout cannot be edited without changing something else")
 
 

@@ -220,7 +220,8 @@ class BlockWriter:
         return self._comments(above, column) + collection
 
     def _as_literal(self, node: Node, key: str | None, column: int) -> str:
-        if any(part.target for part in node.walk() if not _is_within(part.target, node)):
+        aliases = (part for part in node.walk() if part.target and part not in self.plan.values)
+        if not all(_is_within(alias.target, node) for alias in aliases):
             raise UneditableError("it uses an alias whose anchor cannot move into a string with it")
         above, beside = self._own_comments(node, for_literal=True)
         header = self._line(column, f"{self._head(key)} |{beside}")

@@ -128,17 +128,27 @@ def unfit_for_sharing(edits: Sequence[Edit]) -> list[Edit]:
     """The edits that would reach, through an alias, a user that did not ask for them."""
 
     @cache
-    def users(node: Node | None) -> int:
+    def users(node: Node | None, key: str | None = None) -> int:
+        """The ways to reach the node or, given a key, to reach that entry of it."""
         if node is None:
             return 1
-        return users(node.parent) + sum(map(users, node.source.aliases.get(node, ())))
+        count = users(node.parent, node.key)
+        for alias in node.source.aliases.get(node, ()):
+            if not alias.is_merge:
+                count += users(alias, key)
+            elif not _is_overridden(alias, key):
+                count += users(alias.parent, key)
+        return count
 
     def is_unfit(edit: Edit) -> bool:
         if isinstance(edit, Rename | Remove):
-            return requests[_identity(edit)] < users(edit.node.parent)
-        parts = taken_parts(edit.value) if isinstance(edit, Insert) else ()
-        holders = [edit.node, *(part.node.parent for part in parts)]
-        return requests[_identity(edit)] < max(map(users, holders))
+            needed = users(edit.node.parent)
+        elif isinstance(edit, Insert):
+            losers = (part.node.parent for part in taken_parts(edit.value))
+            needed = max([users(edit.node, edit.key), *map(users, losers)])
+        else:
+            needed = users(edit.node)
+        return requests[_identity(edit)] < needed
 
     exposed = [edit for edit in edits if edit.node.source.aliases and not edit.suits_every_user]
     resolved = _at_anchors(exposed)
@@ -146,19 +156,36 @@ def unfit_for_sharing(edits: Sequence[Edit]) -> list[Edit]:
     return [asked for asked, edit in zip(exposed, resolved, strict=True) if is_unfit(edit)]
 
 
+def _is_overridden(merge: Node, key: str | None) -> bool:
+    """Only a key after the `<<` wins with every tool."""
+    assert merge.parent
+    later = merge.parent.children[merge.position + 1 :]
+    return any(entry.key == key and not entry.is_merge for entry in later)
+
+
 def _at_anchors(edits: Iterable[Edit]) -> list[Edit]:
-    """Redirect to the anchor what is added through an alias, or set at both."""
+    """Redirect to the anchor what is added through an alias, or set or added at both."""
     edits = list(edits)
     values = {edit.node: edit.value for edit in edits if isinstance(edit, Set)}
+    added = {_identity(e): e for e in edits if isinstance(e, Insert) and e.node.anchor}
 
     def redirect(edit: Edit) -> Edit:
         anchor = edit.node.target
         is_same_set = isinstance(edit, Set) and anchor in values and values[anchor] == edit.value
         if anchor and (is_same_set or isinstance(edit, Insert)):
-            return replace(edit, node=anchor)
+            edit = replace(edit, node=anchor)
+        if added and isinstance(edit, Insert) and (base := _merged_anchor(edit.node)):
+            inherited = added.get(_identity(replace(edit, node=base)))
+            return redirect(inherited) if inherited else edit
         return edit
 
     return list(map(redirect, edits))
+
+
+def _merged_anchor(mapping: Node) -> Node | None:
+    """The mapping that `<<: *name` brings in, if that is the only one."""
+    merges = [child for child in mapping.children if child.is_merge]
+    return merges[0].target if len(merges) == 1 else None
 
 
 def _identity(edit: Edit) -> Hashable:

@@ -89,6 +89,8 @@ def _explain(source: Source, error: YAMLError) -> YamlError:
     offset = error.problem_mark.index
     if source.masked[offset : offset + 1] == "\t":
         return YamlError(*source.place(offset), "it is indented with a tab, which YAML forbids")
+    if (bom := source.text.find("\n" + BOM, 0, offset + 1)) >= 0:
+        return YamlError(*source.place(bom + 1), "a byte order mark (BOM) stands inside it")
     context = f" {error.context}" if error.context else ""
     return YamlError(*source.place(min(offset, len(source.text.rstrip()))), error.problem + context)
 
@@ -189,7 +191,9 @@ class _Reader:
         node = Node(self.source, parent, Kind.SCALAR, event.start_mark.index)
         target = self.anchors.get(event.anchor)
         if target is None or target.end < 0:
-            problem = "stands inside its own anchor" if target else "has no anchor before it"
+            problem = (
+                "is inside its own anchor" if target else "has no anchor above in its document"
+            )
             raise YamlError(*self.source.place(node.start), f"the alias *{event.anchor} {problem}")
         node.target, node.end = target, event.end_mark.index
         node.kind, node.children = target.kind, target.children

@@ -23,6 +23,7 @@ BAD = {
     "utf-16": (lambda: OLD.encode("utf-16"), 1, "UTF-16"),
     "utf-16 without a mark": (lambda: OLD.encode("utf-16-le"), 1, "U+0000"),
     "latin-1": (lambda: (OLD + "# größe\n").encode("latin-1"), 4, "Latin-1"),
+    "joined files": (lambda: OLD + "---\n\ufeff" + OLD, 5, "byte order mark"),
     "lfs": (lambda: "version https://git-lfs.github.com/spec/v1\nsize 9\n", 1, "LFS"),
     "unknown alias": (lambda: OLD + "a: *b\n", 4, "no anchor"),
     "alias cycle": (lambda: OLD + "a: &a [*a]\n", 4, "inside its own anchor"),

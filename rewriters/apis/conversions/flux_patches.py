@@ -13,7 +13,7 @@ from rewriters.kustomize.lists import join_lists
 from rewriters.kustomize.merge_patches import keep_merge_meaning
 from rewriters.kustomize.overlap import first_overlap
 from rewriters.text import Node
-from rewriters.text.edits import AsText, Edit, Insert, Value
+from rewriters.text.edits import AsText, Edit, Insert, Set, Value
 from rewriters.text.nodes import Kind
 
 OLD_FIELDS = ("patchesStrategicMerge", "patchesJson6902")
@@ -31,7 +31,7 @@ def convert_patches(holder: Node, change: Change, *, dropped_since: str) -> None
     )
     edits: list[Edit] = []
     for body in merges:
-        _require_movable(body, Kind.MAPPING)
+        edits += _make_movable(body, Kind.MAPPING, change)
         edits += keep_merge_meaning(body)
     for patch in layer.patches_in("patchesJson6902"):
         listed = patch.entry.get("patch")
@@ -39,7 +39,7 @@ def convert_patches(holder: Node, change: Change, *, dropped_since: str) -> None
             raise NeedsPersonError(
                 "A JSON patch lacks its `target` or its `patch`. Mend that first."
             )
-        _require_movable(listed, Kind.SEQUENCE)
+        edits += _make_movable(listed, Kind.SEQUENCE, change)
         edits += keep_json_meaning(patch, graph)
         edits.append(Insert(patch.entry, "patch", AsText(listed), before=listed))
     _refuse_new_order(layer, graph)
@@ -58,7 +58,8 @@ def convert_patches(holder: Node, change: Change, *, dropped_since: str) -> None
         )
 
 
-def _require_movable(node: Node, kind: Kind) -> None:
+def _make_movable(node: Node, kind: Kind, change: Change) -> list[Edit]:
+    """A string cannot use the file's anchors, so an alias such as `*app` is written out."""
     if fields.of_kind(node, kind) is None or not node.children:
         raise NeedsPersonError(f"{code(node.path())} is empty. Delete it first.")
     if node.source.template and node.source.template.between(node.start, node.end):
@@ -67,18 +68,24 @@ def _require_movable(node: Node, kind: Kind) -> None:
     if any(len(n.entries()) < len(n.children) for n in inside.intersection(node.source.irregular)):
         raise NeedsPersonError("A patch repeats a key. Remove the repeat first.")
     aliases = node.source.aliases
-    if any(n.target not in inside for n in inside if n.target) or any(
+    borrowed = [n for n in node.walk() if n.target and n.target not in inside]
+    if not all(alias.is_scalar for alias in borrowed) or any(
         alias not in inside or n is node for n in inside for alias in aliases.get(n, ())
     ):
         raise NeedsPersonError(
             "A patch shares an anchor with the rest of the file, which a string cannot. Write the "
             "value out first."
         )
-    if "$imagepolicy" in node.source.text[node.start : node.source.masked.find("\n", node.end)]:
+    text = node.source.masked
+    parts = [node, *(alias.target for alias in borrowed if alias.target)]
+    if any("$imagepolicy" in text[part.start : text.find("\n", part.end)] for part in parts):
         raise NeedsPersonError(
             "A patch holds an `$imagepolicy` marker, which image automation would not see inside "
             "a string. Move that value to `images`."
         )
+    if borrowed:
+        change.caution("An alias in a patch is written out, so it no longer follows its anchor.")
+    return [Set(alias, alias.data()) for alias in borrowed]
 
 
 def _refuse_new_order(layer: Layer, graph: Graph) -> None:

@@ -98,7 +98,9 @@ def _is_valid_path(entry: Node) -> bool:
 def _path(path: Node, change: Change) -> None:
     backend = fields.entry(path, "backend")
     if backend and not is_set(path, ["pathType"]):
-        edits = fill(path, ["pathType"], "ImplementationSpecific", before=backend)
+        # In front of an item's first key, it would take the dash and change that line too.
+        goes_last = backend is path.children[0] and not path.source.template
+        edits = fill(path, ["pathType"], "ImplementationSpecific", None if goes_last else backend)
         change.do("write out the old default `pathType`", edits)
 
 

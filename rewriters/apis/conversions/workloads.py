@@ -35,7 +35,7 @@ def _workload(node: Node, change: Change, defaults: Mapping[str, Value]) -> None
     if not is_set(spec, ["selector"]):
         _add_selector(spec, change)
     elif not spec.source.template:
-        fields.mapping(spec, "selector")
+        _refuse_empty_selector(spec, change)
     _add_labels(node, spec, change)
     change.pin(spec, defaults, before="template")
 
@@ -49,6 +49,17 @@ def _lacks_only_a_selector(node: Node, spec: Node, change: Change) -> bool:
     )
     has_labels = spec.at("template", "metadata", "labels")
     return bool(is_whole and has_labels and not may_get_one) and not is_set(spec, ["selector"])
+
+
+def _refuse_empty_selector(spec: Node, change: Change) -> None:
+    selector = fields.mapping(spec, "selector")
+    terms = (fields.entry(selector, key) for key in ("matchLabels", "matchExpressions"))
+    may_be_filled = any(layer.selector_labels or layer.patches for layer in change.layers)
+    if not (may_be_filled or any(term and term.children for term in terms)):
+        raise NeedsPersonError(
+            "Its `selector` has no `matchLabels` or `matchExpressions`, which apps/v1 refuses. Put "
+            "the pods' labels under `selector.matchLabels`."
+        )
 
 
 def _add_selector(spec: Node, change: Change) -> None:
@@ -109,6 +120,9 @@ def _template_labels(spec: Node) -> dict[str, Copied]:
     entries = labels.entries()
     if fields.is_computed(labels) or any(map(fields.is_conditional, [labels, *entries.values()])):
         raise fields.computed(labels)
+    for key, label in entries.items():
+        if label.json_key() != key:
+            raise NeedsPersonError(f"Tools read the label {code(key)} differently. Quote it first.")
     return {key: Copied(fields.scalar(labels, key) or label) for key, label in entries.items()}
 
 

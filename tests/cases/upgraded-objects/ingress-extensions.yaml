@@ -20,9 +20,9 @@ spec:
             name: shop-api
             port:
               number: 8080  # plain HTTP
-      - pathType: ImplementationSpecific
-        backend:
+      - backend:
           service:
             name: shop-web
             port:
               name: http
+        pathType: ImplementationSpecific

@@ -237,7 +237,9 @@ def test_revived_patches_are_for_review():
     ],
 )
 def test_a_patch_that_cannot_become_a_string_is_left(value, reason):
-    spec = "timeout: &n 2m\n" + merges(scale(2)).replace("replicas: 2", f"replicas: {value}")
+    spec = "commonMetadata: &n {labels: {a: b}}\n" + merges(scale(2)).replace(
+        "replicas: 2", f"replicas: {value}"
+    )
     assert_left(cluster(spec), reason, select=frozenset(["flux-api"]))
 
 
