@@ -119,6 +119,21 @@ def _not_served(match: re.Match[str]) -> Clue:
     )
 
 
+@_error(r"could not find the requested resource \((?:post|get|put|patch) \w{1,63}\.extensions")
+def _extensions_group(_: re.Match[str]) -> Clue:
+    cause = "The cluster no longer serves this kind in the group `extensions`."
+    return Clue(cause, ("kubernetes-api", "unserved-kind"), word="extensions/v1beta1")
+
+
+@_error(r"release manifest contains removed kubernetes api")
+def _stored_release(_: re.Match[str]) -> Clue:
+    return Clue(
+        "The manifest that Helm stored with the last release holds an API that is gone. Upgrade "
+        "the chart's templates, and mend the stored copy with the `helm mapkubeapis` plugin.",
+        elsewhere="The stored manifest is in the cluster: `helm get manifest` shows it.",
+    )
+
+
 @_error(rf"(?P<version>{_VERSION}) (?P<kind>{_KIND}) is deprecated")
 def _deprecated(match: re.Match[str]) -> Clue:
     kind, version = match["kind"], match["version"]

@@ -89,6 +89,7 @@ class Places:
     def _documents_of(self, path: str) -> list[_Document]:
         if path not in self._documents:
             text = self._files.get(path, b"").decode("utf-8-sig", "replace")
+            text = text if "\n" in text else text.replace("\r", "\n")
             text = re.sub(r"(?<!\S)#.*", "", text)
             documents, line = [], 1
             for part in _SEPARATOR.split(text):

@@ -188,3 +188,14 @@ def test_unknown_text_fails_and_lists_the_rules(k8sfix, text):
 def test_pasted_text_stays_in_a_code_span():
     (clue,) = find_clues('mapping key "@all<b>/close" already defined')
     assert "`@all<b>/close`" in clue.cause
+
+
+def test_a_missing_resource_in_extensions_leads_to_the_old_object():
+    files = {"web.yaml": INGRESS.format("extensions/v1beta1", OLD_BACKEND), **DECOYS}
+    error = "the server could not find the requested resource (post ingresses.extensions)"
+    assert places(error, files) == [("web.yaml", 1)]
+
+
+def test_helms_stored_manifest_is_explained_without_the_rest_of_the_error():
+    error = "UPGRADE FAILED: current release manifest contains removed kubernetes api(s) for this"
+    assert "mapkubeapis" in explain(error, {}, Options()).causes[0]
