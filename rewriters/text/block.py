@@ -8,6 +8,7 @@ from rewriters.text.layout import (
     Comment,
     Lines,
     comments_of,
+    keep_comments_inside,
     line_end,
     lines_of,
     margin_at,
@@ -225,7 +226,8 @@ class BlockWriter:
             raise UneditableError("it uses an alias whose anchor cannot move into a string with it")
         above, beside = self._own_comments(node, for_literal=True)
         header = self._line(column, f"{self._head(key)} |{beside}")
-        body = self._standalone(node, column + self.style.indent)
+        margin = column + self.style.indent
+        body = keep_comments_inside(self._standalone(node, margin), margin)
         return self._comments(above, column) + header + body
 
     def _standalone(self, node: Node, column: int) -> str:

@@ -155,3 +155,10 @@ def split_comments(lines: str) -> tuple[str, str]:
     """Part the comments and blank lines at the top from the rest."""
     end = end_of(_LEADING_COMMENTS, lines, 0)
     return lines[:end], lines[end:]
+
+
+def keep_comments_inside(lines: str, margin: int) -> str:
+    """Fit lines for a block scalar, whose first line sets the margin that no other may cross."""
+    above, rest = split_comments(lines)
+    comment = " " * margin + "#"
+    return re.sub(r"(?m)^ *#", comment, above) + re.sub(rf"(?m)^ {{0,{margin}}}#", comment, rest)

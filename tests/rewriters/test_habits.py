@@ -90,6 +90,20 @@ def test_an_alias_in_a_flux_patch_is_written_out():
     assert any("written out" in caution for caution in run.only().cautions)
 
 
+@pytest.mark.parametrize("margin", [0, 3, 20])
+@pytest.mark.parametrize("line", ["        kind: Deployment", "        - op: add"])
+def test_a_commented_out_line_in_a_flux_patch_moves_into_the_string(line, margin):
+    text = RELEASE.format(marker="") + (
+        "      patchesJson6902:\n      - target: {kind: Service, name: web}\n        patch:\n"
+        "        - op: add\n          path: /spec/type\n          value: NodePort\n"
+    )
+
+    run = fix(text.replace(line, f"{' ' * margin}# off: 1\n{line}"))
+
+    patches = yaml.safe_load(run.text())["spec"]["postRenderers"][0]["kustomize"]["patches"]
+    assert sum("# off: 1\n" in patch["patch"] for patch in patches) == 1
+
+
 def test_an_alias_that_image_automation_updates_stays():
     run = fix(RELEASE.format(marker='  # {"$imagepolicy": "a:b"}'))
 
