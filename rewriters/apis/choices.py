@@ -10,7 +10,7 @@ from rewriters.repository.charts import calls_in
 from rewriters.repository.file import Object
 from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
-from rewriters.text.actions import Action, Branch, Role, Script
+from rewriters.text.actions import Action, Branch, Role, Script, is_within
 
 _VERSION = re.compile(r"(?<![\w./-])([a-z][a-z0-9.-]*+/)?(v\d++(?:(?:alpha|beta)\d++)?)?(?![\w/])")
 _QUESTION = re.compile(r'APIVersions\.Has\s++(?:"([^"]*+)")?')
@@ -39,8 +39,18 @@ def headers(found: Object, key: str) -> list[Node]:
 
 def has_one_header(found: Object) -> bool:
     """Whether the version and the kind are each written out, and only once."""
-    nodes = [*headers(found, "apiVersion"), *headers(found, "kind")]
-    return len(nodes) <= 2 and not any("{{" in node.value for node in nodes)
+    kinds = headers(found, "kind")
+    return has_one_version(found) and len(kinds) <= 1 and "{{" not in found.kind
+
+
+def has_one_version(found: Object) -> bool:
+    """Whether one version is written out, and rendered with every kind."""
+    template, nodes = found.node.source.template, headers(found, "apiVersion")
+    assert template
+    if len(nodes) > 1 or "{{" in found.api_version:
+        return False
+    branch = template.branch_of(found.version_node)
+    return all(is_within(template.branch_of(kind), branch) for kind in headers(found, "kind"))
 
 
 def choices_of(found: Object, workspace: Workspace) -> list[Choice]:

@@ -89,7 +89,7 @@ def _fix(found: Object, api: Api, workspace: Workspace, *, is_guarded: bool) -> 
 
 def _version_for_any_kind(found: Object, target: Version | None) -> Api | None:
     """If only the kind is chosen, a new version that suits every kind with no other change."""
-    if target is None or len(choices.headers(found, "apiVersion")) > 1:
+    if target is None or not choices.has_one_version(found):
         return None
     olds = [api for api in APIS.values() if api.name == found.api_version]
     if len({old.successor_name for old in olds}) != 1:

@@ -19,7 +19,7 @@ from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
 from rewriters.text.edits import Edit, Insert, Moved, Remove
 from rewriters.text.nodes import MERGE_KEY
-from rewriters.text.template import rendered_together
+from rewriters.text.template import arms_above, rendered_together
 
 _MOST_EXCERPTS = 10
 _METADATA_MAPS = ("metadata.labels", "metadata.annotations")
@@ -68,7 +68,7 @@ def _fix(workspace: Workspace, entries: list[Node], reading: Reading, *, has_mer
         second,
         "duplicate-key",
         message=f"The key {code(first.key)} appears {times} in one mapping.",
-        detail=place_of(first),
+        detail=place_of(first) + arms_above(entries[-1]),
         breaks_in=STRICT_KUSTOMIZE if is_refused else None,
     )
     try:

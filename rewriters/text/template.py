@@ -45,7 +45,7 @@ class Template:
         self._separators = [match.start() for match in SEPARATOR.finditer(source.masked)]
         # Where lines may appear that the mask does not show, and at which column.
         writes = sorted(
-            [*self._writes(masked), *((hole.start, hole.column) for hole in holes)],
+            [*self._writes(masked), *self._hidden_writes(masked)],
             key=lambda write: write[0],
         )
         self._writes_by_column: dict[int | None, list[int]] = {}
@@ -143,6 +143,17 @@ class Template:
             elif action.indents and action.indentation is not None:
                 yield action.start, action.indentation
 
+    def _hidden_writes(self, masked: Mask) -> Iterator[tuple[int, int | None]]:
+        left_blocks = set[Block]()
+        for start, end, column in self.holes:
+            yield start, column
+            # What is hidden beyond the end of its arm also continues the other arms.
+            last = start + len(masked.text[start:end].rstrip())
+            left_blocks.update(
+                arm.block for arm in set(self.branch_at(start)) - set(self.branch_at(last))
+            )
+        yield from ((action.start, None) for block in left_blocks for action in block.actions)
+
     def _receivers(self, offset: int, column: int | None) -> Iterator[Node]:
         """The nodes that lines written at this place, as by `toYaml | indent 4`, may join."""
         documents = self.source.documents
@@ -219,6 +230,13 @@ def rendered_together(entries: list[Node]) -> list[list[Node]]:
             groups.append(group := by_branch.setdefault(branch, []))
         group.append(entry)
     return [group[::-1] for group in reversed(groups)]
+
+
+def arms_above(node: Node) -> str:
+    """Tells apart the entries that have one path, but stand in different arms of a template."""
+    template = node.source.template
+    arms = template.branch_of(node) if template else ()
+    return "".join(f" {arm.block.actions[0].body}#{arm.number}" for arm in arms)
 
 
 def keeps_actions(old: Source, new: Source) -> bool:

@@ -23,6 +23,7 @@ SEEDS = (
     deployment(spec="  selector:\n    matchLabels:\n      app: till\n  revisionHistoryLimit: 3\n"),
     budget("\n    matchLabels:\n      app: till"),
 )
+ONCE_WRONG = (1147, 1702, 2154, 3580, 5566)
 # One run of helm renders every sample as a string, so one that is no YAML spoils no other.
 RENDER_ALL = """\
 apiVersion: v1
@@ -142,6 +143,6 @@ def wrong_fixes(helm, folder, seeds):
 
 
 def test_no_edit_renders_wrongly(tmp_path):
-    wrong, edited = wrong_fixes(str(require("helm")), tmp_path, range(400))
+    wrong, edited = wrong_fixes(str(require("helm")), tmp_path, [*range(400), *ONCE_WRONG])
     assert not wrong
     assert edited > 80

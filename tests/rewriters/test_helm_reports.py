@@ -164,6 +164,14 @@ def test_is_reported(name):
     assert words in finding.advice
 
 
+def test_repeats_in_two_arms_are_two_findings():
+    twice = "rules: []\nrules: []"
+    arms = either(".Values.flag", twice, twice).replace("-}}", "}}")
+    run = fix_chart(role("rbac.authorization.k8s.io/v1") + arms)
+    assert run.statuses == [("duplicate-key", "safe")] * 2
+    assert run.text(PATH).count("rules") == 2
+
+
 def test_a_guard_waits_for_a_target_that_serves_the_successor():
     run = fix_chart(only_if(HAS % "policy/v1beta1", budget(LABELS)), {"kubernetes": "1.20"})
     assert run.statuses == [("kubernetes-api", "later")]
