@@ -1,6 +1,6 @@
 """Gitea, with a user's token."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
@@ -71,16 +71,20 @@ class Gitea(GitHubStyleForge):
         token = self.settings.token.get_secret_value()
         return Remote(f"{self.settings.url}/{repo.name}.git", token, self.settings.ca_bundle)
 
-    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+    def own_items(
+        self, repo: Repository, usual_branch: str, branches: Collection[str] = ()
+    ) -> list[Issue]:
         login = self.account().login
         items: list[Issue] = []
         with suppress(NotFound):  # until Gitea has processed the first push
             pulls = self._list(repo, "pulls", state="all", poster=login)
+            if branches:  # Gitea cannot list by branch, so the newest must do
+                pulls += self._get(repo, "pulls", state="all", **self.api.page_size)
             items += (self._as_pull_request(pull, repo) for pull in pulls if pull)
         if repo.has_issues:
             issues = self._list(repo, "issues", state="all", type="issues", created_by=login)
             items += map(as_issue, issues)
-        return self._own(items)
+        return self._own(items, branches)
 
     def create_pull_request(
         self, repo: Repository, *, branch: str, title: str, body: str, draft: bool = False

@@ -1,7 +1,7 @@
 """GitLab.com and self-managed GitLab, with an access token."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote, urljoin, urlsplit
@@ -96,13 +96,18 @@ class GitLab(RestForge):
         url, token = f"{self.settings.url}/{repo.name}.git", self.settings.token.get_secret_value()
         return Remote(url, token, self.settings.ca_bundle, user="oauth2")
 
-    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+    def own_items(
+        self, repo: Repository, usual_branch: str, branches: Collection[str] = ()
+    ) -> list[Issue]:
         query: Json = {"author_id": self._user_id(self.account().login), "scope": "all"}
-        merge_requests = self.api.items(f"/projects/{repo.id}/merge_requests", state="all", **query)
-        items: list[Issue] = [_as_pull_request(found, repo) for found in merge_requests]
+        items: list[Issue] = [
+            _as_pull_request(found, repo)
+            for each in (query, *({"source_branch": branch} for branch in branches))
+            for found in self.api.items(f"/projects/{repo.id}/merge_requests", state="all", **each)
+        ]
         if repo.has_issues:
             items += map(_as_issue, self.api.items(f"/projects/{repo.id}/issues", **query))
-        return self._own(items)
+        return self._own(items, branches)
 
     def pull_request(self, repo: Repository, number: int) -> PullRequest:
         return _as_pull_request(self.api.get(_path(repo, Thread(number, True))), repo)

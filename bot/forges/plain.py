@@ -1,7 +1,7 @@
 """A git remote with no forge around it: branches are pushed, and the texts are handed back."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -51,7 +51,9 @@ class PlainGit(Forge):
     def remote(self, repo: Repository) -> git.Remote:
         return self._remote
 
-    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+    def own_items(
+        self, repo: Repository, usual_branch: str, branches: Collection[str] = ()
+    ) -> list[Issue]:
         return []
 
     def pull_request(self, repo: Repository, number: int) -> PullRequest:

@@ -1,6 +1,6 @@
 """What the bot needs from a forge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Protocol
 
 from bot.forges.model import (
@@ -42,10 +42,13 @@ class Forge(Protocol):
         clone.push(commit, branch, lease)
         return commit
 
-    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
+    def own_items(
+        self, repo: Repository, usual_branch: str, branches: Collection[str] = ()
+    ) -> list[Issue]:
         """All the bot's pull requests and issues, in any state, the newest of each first.
 
-        On GitHub, a pull request from another branch than the usual one costs a request.
+        With them come the pull requests that others have opened from `branches`. Each of those
+        branches costs a request, and so does, on GitHub, a pull request from any but the usual one.
         """
 
     def pull_request(self, repo: Repository, number: int) -> PullRequest: ...

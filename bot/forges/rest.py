@@ -2,17 +2,15 @@
 
 import logging
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from bot.forges.api import Json
 from bot.forges.errors import ForgeError, NotFound, RateLimited, Unavailable
-from bot.forges.model import Issue, Repository, User, is_repository_name
+from bot.forges.model import Issue, PullRequest, Repository, User, is_repository_name
 from bot.forges.protocol import Forge
 
 log = logging.getLogger(__name__)
-Item = TypeVar("Item", bound=Issue)
 
 
 class RestForge(Forge):
@@ -36,9 +34,14 @@ class RestForge(Forge):
             log.info("no role of %r in %s was found: %s", user.login, repo.name, error)
             return False
 
-    def _own(self, items: Iterable[Item]) -> list[Item]:
-        """Anyone can copy a marker or a branch name, and a forge may ignore a filter."""
-        own = {item.thread: item for item in items if self.account().is_user(item.author)}
+    def _own(self, items: Iterable[Issue], branches: Collection[str]) -> list[Issue]:
+        """Any fork can copy a branch name, and a forge may ignore a filter."""
+        own = {
+            item.thread: item
+            for item in items
+            if self.account().is_user(item.author)
+            or (isinstance(item, PullRequest) and item.branch in branches and not item.from_fork)
+        }
         return sorted(own.values(), key=lambda item: item.number, reverse=True)
 
 

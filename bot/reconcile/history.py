@@ -1,6 +1,6 @@
 """What the bot's own pull requests and issues say about a repository. No database is asked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from bot.forges.model import Issue, PullRequest, Repository, State
@@ -12,14 +12,19 @@ from rewriters.rules import RULES
 
 
 class History:
-    def __init__(self, items: Iterable[Issue]) -> None:
-        """`items` are all that the bot's account wrote, newest first."""
-        self.items = [item for item in items if _is_ours(item)]
+    def __init__(self, forge: Forge, repo: Repository, branches: Collection[str]) -> None:
+        """`branches` are those of k8sfix that exist."""
+        found = forge.own_items(repo, USUAL_BRANCH, branches)
+        self.items = [item for item in found if _is_ours(forge, repo, item)]  # newest first
         self.pulls = [item for item in self.items if isinstance(item, PullRequest)]
-
-    @classmethod
-    def read(cls, forge: Forge, repo: Repository) -> "History":
-        return cls(forge.own_items(repo, USUAL_BRANCH))
+        # What a person has opened from such a branch, which makes the branch theirs.
+        self.borrowed = {
+            item.branch: item
+            for item in found
+            if isinstance(item, PullRequest)
+            and item.state is State.OPEN
+            and not (item.from_fork or is_own(forge, item))
+        }
 
     def open_pulls(self) -> list[PullRequest]:
         return [pull for pull in self.pulls if pull.state is State.OPEN]
@@ -56,12 +61,21 @@ def make_void(forge: Forge, repo: Repository, item: Issue, *, closing_note: str 
     forge.edit(repo, item, title=item.title, body=body, close=bool(closing_note))
 
 
-def _is_ours(item: Issue) -> bool:
-    """With a personal token, the account's owner writes things of their own too."""
-    marker = read_marker(item.body)
-    if not isinstance(item, PullRequest):
-        return marker is not None and marker.kind in (Kind.MANUAL, Kind.SETTINGS)
-    change = change_of(item.branch)
-    if item.from_fork or not change:
+def is_own(forge: Forge, pull: PullRequest) -> bool:
+    """Whether k8sfix opened it, perhaps under an earlier account such as a trial's token."""
+    change = change_of(pull.branch)
+    if pull.from_fork or not change:
         return False
-    return marker.kind is Kind.PULL if marker else change == ALL_RULES or change in RULES
+    if marker := read_marker(pull.body):
+        return marker.kind is Kind.PULL
+    return forge.account().is_user(pull.author) and (change == ALL_RULES or change in RULES)
+
+
+def _is_ours(forge: Forge, repo: Repository, item: Issue) -> bool:
+    """With a personal token, the account's owner writes things of their own too."""
+    if not isinstance(item, PullRequest):
+        marker = read_marker(item.body)
+        return marker is not None and marker.kind in (Kind.MANUAL, Kind.SETTINGS)
+    # Anyone can copy a marker, so another account's declines count only if it may write.
+    needs_trust = item.state is State.CLOSED and not forge.account().is_user(item.author)
+    return is_own(forge, item) and (not needs_trust or forge.can_write(repo, item.author))

@@ -4,15 +4,16 @@ from functools import partial
 
 from bot import git
 from bot.explain import explain
-from bot.forges.errors import Duplicate
+from bot.forges.errors import Denied, ForgeError, RateLimited, Unavailable
 from bot.forges.events import Commented
 from bot.forges.model import PullRequest, Repository
 from bot.forges.protocol import Forge
-from bot.reconcile.branches import Recreate, change_of
+from bot.forges.rest import optional
+from bot.reconcile.branches import PREFIX, Recreate, change_of
 from bot.reconcile.commands import Command, Verb, parse_command
-from bot.reconcile.history import History, make_void
+from bot.reconcile.history import History, is_own, make_void
 from bot.reconcile.job import Job, own_comment, started
-from bot.reconcile.others import fix_on_request, is_own
+from bot.reconcile.others import fix_on_request
 from bot.reconcile.outcome import Action, Outcome, Proposal, State
 from bot.reconcile.repository import reconcile
 from bot.reports import replies
@@ -40,7 +41,8 @@ def accept_command(forge: Forge, repo: Repository, event: Commented) -> bool:
         return False
     if not forge.can_write(repo, event.sender):
         return False
-    forge.acknowledge(repo, event.thread, event.comment_id)
+    with optional("react to a command", repo):  # as in a locked conversation
+        forge.acknowledge(repo, event.thread, event.comment_id)
     return True
 
 
@@ -55,7 +57,9 @@ def carry_out(
         answer = _answer(forge, repo, settings, event, command)
     except SettingsError as error:
         answer = replies.invalid_settings(str(error))
-    except (ScanError, git.TooLarge, git.MissingRef, Duplicate) as error:
+    except (Unavailable, RateLimited, Denied):  # these pass, so the job is run again
+        raise
+    except (ScanError, git.TooLarge, git.MissingRef, ForgeError) as error:
         answer = replies.failure(str(error))
     text = answer if isinstance(answer, str) else _describe(answer)
     forge.create_comment(repo, event.thread, Marker(Kind.REPLY, key).on(text))
@@ -90,7 +94,8 @@ def _answer(
 
 
 def _forget_declines(forge: Forge, repo: Repository, recreate: Recreate) -> None:
-    for item in History.read(forge, repo).refusals():
+    branches = git.list_branches(forge.remote(repo), f"{PREFIX}*")
+    for item in History(forge, repo, branches).refusals():
         if not recreate.rule or (isinstance(item, PullRequest) and recreate.covers(item.branch)):
             make_void(forge, repo, item)
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from bot import git
 from bot.forges.model import Annotation, Check, PullRequest, Repository, State
 from bot.forges.protocol import Forge
-from bot.reconcile.branches import commit_for, is_own_branch
+from bot.reconcile.branches import commit_for
+from bot.reconcile.history import is_own
 from bot.reconcile.job import Job, own_comment, started
 from bot.reports import checks, pull_request, replies
 from bot.reports.markers import Kind, Marker, read_marker, with_command
@@ -19,10 +20,6 @@ from rewriters.files import is_wanted
 from rewriters.findings import Finding, Status
 
 _MOST_ANNOTATIONS = 200
-
-
-def is_own(forge: Forge, pull: PullRequest) -> bool:
-    return forge.account().is_user(pull.author) and is_own_branch(pull.branch)
 
 
 def review(forge: Forge, repo: Repository, settings: Settings, number: int) -> None:

@@ -53,6 +53,8 @@ class Pulls:
     def _propose(self, name: str, change: Proved, urgency: int) -> Proposal:
         pull = next((p for p in self.history.open_pulls() if change_of(p.branch) == name), None)
         branch = pull.branch if pull else next(filter(self._is_free, names_for(name)))
+        if not pull and (theirs := self.history.borrowed.get(branch)):
+            return _as_it_stands(theirs, Action.LEFT)
         if self.branches.is_taken_over(branch) and not self._was_merged(branch):
             return self._leave(pull) if pull else Proposal(action=Action.LEFT, branch=branch)
         if not pull and self._declined_without_marker(name, change):
@@ -171,7 +173,7 @@ class Pulls:
 
     def _delete_unused_branches(self, used: set[str]) -> None:
         """Finish what an interrupted job began. A declined branch stays, for reopening."""
-        for branch in self.branches.tips.keys() - used:
+        for branch in self.branches.tips.keys() - used - self.history.borrowed.keys():
             last = self.history.last_pull_from(branch)
             if last is None or (last.state is State.CLOSED and marker_of(last).void):
                 self.branches.delete_if_untouched(branch)

@@ -90,7 +90,7 @@ class _Request:
             return Outcome(state=State.UNCHANGED, head=head_id, stamp=last_stamp)
 
         # History comes before the fetch, so that the head holds whatever it shows as merged.
-        history = History.read(forge, repo)
+        history = History(forge, repo, tips)
         with started(forge, repo, self.settings) as job:
             try:
                 head = job.fetch_branch(repo.default_branch)

@@ -61,7 +61,7 @@ class Marker:
 
 
 def read_marker(body: str) -> Marker | None:
-    """Trust the result only if k8sfix's own account wrote the text."""
+    """Trust the result only if the text's author may write to the repository."""
     match = _MARKER.search(body)
     if match is None:
         return None

@@ -16,6 +16,7 @@ from tests.reconcile.fleet import (
     role,
     security_policy,
 )
+from tests.support.forges.stand_in import refuse
 
 pytestmark = [
     pytest.mark.parametrize("kind", ["github"]),
@@ -368,3 +369,23 @@ def test_commands_that_do_not_apply_to_someones_pull_request_say_so(site):
     site.close(pull)
     assert "no longer open" in site.command(pull, "/k8sfix")
     assert site.branches() == before
+
+
+def test_a_refused_reaction_does_not_stop_the_command(site):
+    site.server.before_request = lambda call: "reactions" in call.path and refuse(403, "Locked")
+    assert "up to date" in site.command(site.open_issue(), "/k8sfix")
+
+
+def test_a_command_that_the_forge_refuses_gets_its_reply(install):
+    site = install({"a.yaml": role("a")})
+    site.server.before_request = lambda call: (
+        str(call).startswith("POST") and call.path.endswith("/pulls") and refuse(422, "No drafts")
+    )
+    assert "No drafts" in site.command(site.open_issue(), "/k8sfix")
+
+
+def test_without_check_runs_a_review_is_a_comment(site):
+    site.server.before_request = lambda call: "check-runs" in call.path and refuse(404, "Not Found")
+    pull = site.open_pull("feature", {"b.yaml": role("b")})
+    site.review(pull)
+    assert "`b.yaml:1`" in site.said(pull)[0]

@@ -1,5 +1,7 @@
 """A pull request's life: on stand-ins for GitHub and GitLab, and on a real Gitea."""
 
+from unittest import mock
+
 import pytest
 
 from bot.reconcile import State
@@ -249,3 +251,41 @@ def test_a_new_pull_request_costs_at_most_six_calls_and_no_change_costs_none(ins
 
     site.settings = site.server.settings(targets={"kubernetes": "1.30"})
     assert site.reconcile(last_stamp=stamp).state is State.PROPOSED
+
+
+def open_from_the_bots_branch(site, user, body):
+    """The bot's commit, in a pull request by another account."""
+    stopped = mock.patch.object(site.server.forge, "create_pull_request", side_effect=EOFError)
+    with stopped as create, pytest.raises(EOFError):
+        site.reconcile()
+    made = create.call_args.kwargs
+    return site.open_pull_from_branch(ALL, made["title"], body or made["body"], user)
+
+
+def test_a_persons_pull_request_from_the_bots_branch_is_theirs(install):
+    site = install({"a.yaml": role("a")})
+    open_from_the_bots_branch(site, "writer", "My own words")
+    theirs = site.pulls(), site.head(ALL)
+    for files in ({"b.yaml": role("b")}, {"a.yaml": None, "b.yaml": None}):
+        site.push(files)
+        site.reconcile()
+        assert (site.pulls(), site.head(ALL)) == theirs
+
+
+def test_an_earlier_accounts_pull_request_is_taken_up_and_its_declines_hold(install):
+    site = install({"a.yaml": role("a")})
+    pull = open_from_the_bots_branch(site, "writer", "")
+    site.push({"b.yaml": role("b")})
+    site.reconcile()
+    assert (len(site.pulls()), site.proposed()) == (1, ["a.yaml", "b.yaml"])
+
+    site.close(pull)
+    assert site.reconcile().state is State.DECLINED
+    site.command(pull, "/k8sfix recreate")
+    assert [each.author for each in site.pulls("open")] == [site.server.bot]
+
+
+def test_a_reader_cannot_decline_with_a_copied_marker(install):
+    site = install({"a.yaml": role("a")})
+    site.close(open_from_the_bots_branch(site, "reader", ""))
+    assert site.reconcile().state is State.PROPOSED

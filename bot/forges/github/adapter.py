@@ -1,7 +1,7 @@
 """The forge protocol on GitHub."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import urlsplit
 
 from github.Auth import AppAuth
@@ -62,9 +62,15 @@ class GitHub(GitHubStyleForge):
                     raise
         return signed_commits.push(self._api_for(repo.name), repo, clone, commit, branch, lease)
 
-    def own_items(self, repo: Repository, usual_branch: str) -> list[Issue]:
-        head = f"{repo.name.partition('/')[0]}:{usual_branch}"
-        pulls = {pull["number"]: pull for pull in self._list(repo, "pulls", head=head, state="all")}
+    def own_items(
+        self, repo: Repository, usual_branch: str, branches: Collection[str] = ()
+    ) -> list[Issue]:
+        owner, branches = repo.name.partition("/")[0], sorted({usual_branch, *branches})
+        pulls = {
+            pull["number"]: pull
+            for branch in branches
+            for pull in self._list(repo, "pulls", head=f"{owner}:{branch}", state="all")
+        }
         items: list[Issue] = [self._as_pull_request(pull, repo) for pull in pulls.values()]
         try:
             authored = self._list(repo, "issues", creator=self.account().login, state="all")
@@ -72,11 +78,11 @@ class GitHub(GitHubStyleForge):
             authored = []
         for found in authored:
             issue = as_issue(found)
-            if not found.get("pull_request"):
+            if found.get("pull_request") is None:
                 items.append(issue)
             elif issue.number not in pulls and self.account().is_user(issue.author):
                 items.append(self.pull_request(repo, issue.number))
-        return self._own(items)
+        return self._own(items, branches)
 
     def create_pull_request(
         self, repo: Repository, *, branch: str, title: str, body: str, draft: bool = False
@@ -90,8 +96,8 @@ class GitHub(GitHubStyleForge):
             return False
         try:
             check_runs.publish(self._api_for(repo.name), self.settings.app_id, repo, check)
-        except Denied as error:
-            log.warning("the App may not write checks in %s: %s", repo.name, error)
+        except (Denied, NotFound) as error:
+            log.warning("the App cannot write checks in %s: %s", repo.name, error)
             return False
         return True
 

@@ -116,6 +116,10 @@ class GiteaRepository(HostedRepository):
         self._move(branch, self.commit("refs/scratch", self.head(), files), name, "reader")
         return _as_item(self._api("POST", "pulls", fields | {"head": f"reader:{branch}"}, "reader"))
 
+    def open_pull_from_branch(self, branch, title, body, user):
+        fields = {"head": branch, "base": self.default_branch, "title": title, "body": body}
+        return _as_item(self._api("POST", "pulls", fields, user))
+
     def close(self, item):
         self._api("PATCH", f"issues/{item.number}", {"state": "closed"})
 

@@ -73,7 +73,8 @@ def list_items(kind):
     _check_enabled(kind)
     items = g.repository.issues() if kind == "issues" else g.repository.pulls()
     author = request.args.get("author_id", type=int)
-    shown = (_item_json(item) for item in reversed(items))
+    branch = request.args.get("source_branch")
+    shown = (_item_json(item) for item in reversed(items) if branch in (None, item.branch))
     return g.repository.server.page((i for i in shown if author in (None, i["author"]["id"])), 20)
 
 

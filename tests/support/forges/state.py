@@ -39,6 +39,9 @@ class StandInRepository(HostedRepository):
         author = "reader" if fork else "writer"
         return deepcopy(self.add(author, title, body, head, branch=branch, fork=fork))
 
+    def open_pull_from_branch(self, branch, title, body, user):
+        return deepcopy(self.add(user, title, body, self.head(branch), branch=branch))
+
     def close(self, item):
         self.set_state(item, "closed", "writer")
 
