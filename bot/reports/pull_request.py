@@ -15,6 +15,7 @@ from rewriters.findings import Result, Status, newest_of
 from rewriters.rules import RULES
 
 _LONGEST_PREFIX = 100
+_NAMED_IN_TITLE = 3
 _FOOTER = (
     "---\n"
     "Close this pull request to decline its fixes for good. Push to its branch and k8sfix leaves "
@@ -27,10 +28,14 @@ def title(result: Result, prefix: str = "") -> str:
     fixed = [found for found in result.findings if found.fixed]
     rules = {found.rule for found in fixed}
     releases = [str(r) for r in newest_of(found.breaks_in for found in fixed if found.breaks_in)]
-    if len(rules) == 1:
+    kinds = sorted({sections.moved_kind(found) for found in fixed})
+    goal = f" for {listed(releases)}" if 0 < len(releases) <= _NAMED_IN_TITLE else ""
+    if 0 < len(kinds) <= _NAMED_IN_TITLE and all(kinds):
+        subject = f"Upgrade {listed(kinds)}{goal}"
+    elif len(rules) == 1 and not (goal and any(kinds)):
         subject = RULES[rules.pop()].title
-    elif 0 < len(releases) <= 3:
-        subject = f"Update manifests for {listed(releases)}"
+    elif goal:
+        subject = f"Update manifests{goal}"
     else:
         subject = "Keep Kubernetes manifests deployable"
     prefix = prefix.strip()[:_LONGEST_PREFIX]

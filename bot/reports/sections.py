@@ -12,6 +12,23 @@ from rewriters.rules import RULES
 
 _CAUTIONS_KEPT = 40  # however little room is left for the other sections
 _KINDS_NAMED = 3
+_ASSUMED = "the oldest maintained release"
+_THINGS = {  # by rule, where no kind says what breaks
+    "old-fields": "half-migrated objects",
+    "api-reference": "references to old APIs",
+    "removed-group": "rules that name a removed group",
+    "crd-preserve-unknown-fields": "CRD schemas",
+    "crd-defaults": "CRD schemas",
+    "unserved-kind": "objects that no CRD serves",
+    "patches-strategic-merge": "old patch lists",
+    "patches-json6902": "old patch lists",
+    "kustomize-fields": "old kustomization fields",
+    "kustomize-vars": "kustomize vars",
+    "remote-url": "remote addresses",
+    "numeric-key": "keys that are not strings",
+    "duplicate-key": "duplicate keys",
+    "unreadable": "unreadable files",
+}
 
 
 def what_breaks(findings: Sequence[Finding], targets: Sequence[Target]) -> str:
@@ -22,16 +39,19 @@ def what_breaks(findings: Sequence[Finding], targets: Sequence[Target]) -> str:
         return ""
 
     def refusing_target(release: Release) -> str:
-        running = (t.version for t in targets if t.product == release.product)
-        newest = max((version for version in running if version >= release.version), default=None)
-        waiting = all(found.status is Status.LATER for found in by_release[release])
-        return str(newest) if newest and not waiting else ""
+        running = (t for t in targets if t.product == release.product)
+        refusing = [target for target in running if target.version >= release.version]
+        if not refusing or all(found.status is Status.LATER for found in by_release[release]):
+            return ""
+        if known := [target.version for target in refusing if not _is_assumed(target, targets)]:
+            return f"on {max(known)}"
+        return f"if you run {release.version} or newer"
 
     def order(release: Release) -> tuple[object, ...]:
         return not refusing_target(release), list(Product).index(release.product), release.version
 
     rows = [
-        (str(release), f"**now**, on {now}" if now else "on upgrade", by_release[release])
+        (str(release), f"**now**, {now}" if now else "on upgrade", by_release[release])
         for release in sorted(filter(None, by_release), key=order)
         for now in [refusing_target(release)]
     ]
@@ -45,13 +65,23 @@ def what_breaks(findings: Sequence[Finding], targets: Sequence[Target]) -> str:
     return section("## What breaks", "\n".join(f"| {' | '.join(cells)} |" for cells in table))
 
 
-def _what(findings: Sequence[Finding]) -> str:
-    def name(found: Finding) -> str:
-        kind = found.subject.partition(" ")[0]
-        is_plain = kind.isascii() and kind.isalnum() and len(kind) < 64
-        return f"`{kind}`" if found.rule.endswith("-api") and is_plain else f"`{found.rule}`"
+def _is_assumed(target: Target, targets: Sequence[Target]) -> bool:
+    """Whether nobody has said, and nothing shows, that this version runs."""
+    if target.origin.startswith("bundled with"):
+        return all(t.origin == _ASSUMED for t in targets if t.product is Product.FLUX)
+    return target.origin == _ASSUMED
 
-    names = [name for name, _ in Counter(map(name, findings)).most_common()]
+
+def moved_kind(found: Finding) -> str:
+    """The kind of an object whose API is old, if it can stand in a title as it is."""
+    kind = found.subject.partition(" ")[0]
+    is_plain = kind.isascii() and kind.isalnum() and len(kind) < 64
+    return kind if found.rule.endswith("-api") and is_plain else ""
+
+
+def _what(findings: Sequence[Finding]) -> str:
+    things = (moved_kind(f) or _THINGS.get(f.rule, "other objects") for f in findings)
+    names = [name for name, _ in Counter(things).most_common()]
     more = f" and {len(names) - _KINDS_NAMED} more" if len(names) > _KINDS_NAMED else ""
     return ", ".join(names[:_KINDS_NAMED]) + more
 

@@ -12,8 +12,11 @@ from bot.reports import checks, notices, pull_request, replies
 from bot.reports.markdown import fenced, prose
 from bot.reports.markers import MOST_FINGERPRINTS, Kind, Marker, read_marker
 from bot.scan import MOST_FIXES
+from rewriters.engine import run
 from rewriters.findings import Finding, Result, Status, Target, code
+from rewriters.options import Options
 from rewriters.releases import Product, Release, Version
+from tests.reconcile.fleet import NUMERIC_KEY, role
 
 GITHUB_LIMIT = 65_536
 MARKDOWN = MarkdownIt("commonmark").enable("table")
@@ -151,6 +154,32 @@ def test_a_huge_result_fits_with_its_marker_and_keeps_every_section(count):
     assert len(re.findall("^## ", body, re.MULTILINE)) == 5
     assert body.count("<details>") == body.count("</details>")
     assert body.count("Caution of sort") == 13
+
+
+@pytest.mark.parametrize(
+    ("kinds", "title"),
+    [
+        ("Job Ingress Job", "Upgrade Ingress and Job for Kubernetes 1.25"),
+        ("A B C D", "Update manifests for Kubernetes 1.25"),
+        ("Job @octocat", "Update manifests for Kubernetes 1.25"),
+    ],
+)
+def test_the_title_says_what_moves_and_for_which_release(kinds, title):
+    findings = (finding(subject=f"{kind} web") for kind in kinds.split())
+    assert pull_request.title(result_of(*findings)) == title
+
+
+def test_a_break_is_certain_only_on_a_known_target():
+    files = {"a.yaml": role("a").encode(), "n.yaml": NUMERIC_KEY.encode()}
+    known = Options(flag_targets={Product.KUBERNETES: Version(1, 30)})
+    assumed, told = (
+        pull_request.body(run(files, options), 0, frozenset(), GITHUB_LIMIT)
+        for options in (Options(), known)
+    )
+    assert "| Kubernetes 1.22 | **now**, if you run 1.22 or newer | ClusterRole |" in assumed
+    assert "**now**, on" not in assumed
+    assert "| Kubernetes 1.22 | **now**, on 1.30 | ClusterRole |" in told
+    assert "| keys that are not strings |" in told
 
 
 @pytest.mark.parametrize(
