@@ -69,7 +69,7 @@ limits:
 
 workers: 2            # jobs at once in each process
 takeover_seconds: 60  # the silence after which a worker's jobs go to another
-retry_seconds: 30     # the pause after a first failure; it doubles
+retry_seconds: 5      # the pause after a first failure; it doubles
 history_days: 14
 log_format: json      # or text
 log_level: info       # debug, info, warning or error

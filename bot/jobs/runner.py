@@ -14,7 +14,7 @@ from bot.reconcile import accept_command, carry_out, is_own_branch, review
 
 log = logging.getLogger(__name__)
 
-_MOST_FAILURES = 12  # about a day of pauses. A check never gives up.
+_MOST_FAILURES = 15  # about a day of pauses. A check never gives up.
 _BUSY_PAUSE_SECONDS = 5
 
 
@@ -64,7 +64,9 @@ class Runner:
     def _triage(self, job: Job, ref: Ref) -> str:
         forge = self._directory.forges[job.forge]
         event = job.comment or job.pull_request
-        if event is None or forge.account().is_user(event.sender):
+        # The bot's commit on someone's pull request is a new head, and needs its review too.
+        is_others_pull = job.pull_request and not is_own_branch(job.pull_request.branch)
+        if event is None or (forge.account().is_user(event.sender) and not is_others_pull):
             return "ignored"
         afresh = replace(job, attempt=0, failures=0)
         if job.comment:

@@ -168,7 +168,7 @@ class Settings(BaseSettings, Section):
     database_url_file: Path | None = None
     workers: PositiveInt = 2
     takeover_seconds: PositiveFloat = 60
-    retry_seconds: PositiveFloat = 30
+    retry_seconds: PositiveFloat = 5
     history_days: PositiveInt = 14
     log_format: Literal["json", "text"] = "json"
     log_level: Literal["debug", "info", "warning", "error"] = "info"

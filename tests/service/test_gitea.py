@@ -68,6 +68,7 @@ def test_a_persons_pull_request_is_reviewed_and_fixed_on_command(gitea, service)
     assert "b.yaml" in review.body
 
     command(service, hosted, pull, "/k8sfix")
+    service.eventually(lambda: "introduces nothing" in hosted.comments(pull)[0].body)
     assert hosted.files("feature") == mended("a", "b")
     assert hosted.text("rev-parse", "feature^") == head
 
