@@ -16,7 +16,7 @@ from bot.forges.errors import ForgeError
 from bot.forges.gitea import Gitea
 from bot.forges.github.client import GitHubApi, connection
 from bot.forges.gitlab import GitLab
-from bot.settings import FORGES, config_path
+from bot.settings import FORGES, Settings, config_path
 from bot.settings.load import build_settings
 from bot.setup import github_app
 from bot.setup.config_file import ConfigFile
@@ -86,6 +86,11 @@ def _create_app(args: argparse.Namespace, file: ConfigFile, additions: dict[str,
     section |= {"app_id": str(app["id"]), "private_key": app["pem"]}
     if app.get("webhook_secret"):
         section["webhook_secret"] = app["webhook_secret"]
+    owner = (app.get("owner") or {}).get("login") or args.org
+    if owner and _is_first_forge(file, settings):
+        additions["allowed_owners"] = [owner]
+    elif owner and not settings.allows(owner):
+        print(f"Add {owner} to allowed_owners, or none of its repositories is served.")
     file.save(additions | {"github": section})
     print(f"The App's credentials are in {file.path}, which only you can read.")
     print(f"Install the App on your repositories:\n  {app.get('html_url')}/installations/new")
@@ -107,7 +112,7 @@ def _connect_with_token(
     if section:
         additions[name] = section
     settings = build_settings(file.values_with(additions))
-    if args.owners and file.get("allowed_owners") is None and list(settings.forges) == [name]:
+    if args.owners and _is_first_forge(file, settings):
         additions["allowed_owners"] = args.owners
     for owner in args.owners:
         if not settings.allows(owner):
@@ -127,6 +132,11 @@ def _connect_with_token(
         raise K8sfixError(f"{error}\nTo mend: {remedy_for(error, forge)}") from None
     print(f"Now {_NEXT}")
     return 0
+
+
+def _is_first_forge(file: ConfigFile, settings: Settings) -> bool:
+    """Later on, starting `allowed_owners` would shut out the other forges' repositories."""
+    return file.get("allowed_owners") is None and len(settings.forges) == 1
 
 
 def _ask_for_token() -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,14 @@ def load_settings(path: Path | None = None) -> Settings:
     """Read the file, which may be missing only if nobody named it, and the environment."""
     named = path or os.environ.get(_PATH_VARIABLE)
     path = config_path(path)
-    return build_settings(parse_values(read_text(path), path) if named or path.exists() else {})
+    values = parse_values(read_text(path), path) if named or path.exists() else {}
+    if values and values.keys().isdisjoint(Settings.model_fields):
+        # Many a repository has a config.yaml of its own.
+        raise SettingsError(
+            f"{path}: {next(iter(values))}: there is no such setting. If the file is not meant "
+            f"for k8sfix, name another with --config, such as {os.devnull}"
+        )
+    return build_settings(values)
 
 
 def build_settings(values: dict[str, Any]) -> Settings:
@@ -91,8 +99,18 @@ def _unknown_names(values: dict[str, Any]) -> Iterator[str]:
             continue
         name, nested, _ = variable.removeprefix(_PREFIX).lower().partition("__")
         known = _SECTIONS if nested else Settings.model_fields
-        if name not in known and not _SERVICE_LINK.fullmatch(variable):
+        if (
+            name not in known
+            and not _SERVICE_LINK.fullmatch(variable)
+            and (nested or _is_slip(name))
+        ):
             yield variable
+
+
+def _is_slip(name: str) -> bool:
+    """Whether a setting was meant. A pipeline may well have a K8SFIX_VERSION or K8SFIX_IMAGE."""
+    alike = get_close_matches(name, Settings.model_fields, cutoff=0.7)
+    return bool(alike) or name.startswith(tuple(f"{section}_" for section in _SECTIONS))
 
 
 def _describe(error: ValidationError) -> Iterator[str]:

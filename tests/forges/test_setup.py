@@ -67,6 +67,7 @@ def test_the_manifest_flow(github, monkeypatch, capsys):
     assert manifest["hook_attributes"] == {"url": f"{PUBLIC_URL}/webhooks/github"}
     assert manifest["default_permissions"] == github.permissions | {"metadata": "read"}
     assert settings.github == github.settings().github
+    assert settings.allowed_owners == ("acme",)
     assert CONFIG.read_text().startswith("# Mine\nworkers: 3\n")
     assert CONFIG.stat().st_mode & 0o777 == 0o600
     assert main(["doctor"]) == 0

@@ -85,6 +85,10 @@ def test_the_variables_of_a_kubernetes_service_are_no_settings(load):
     assert load(**dict.fromkeys(links, "tcp://10.0.0.1:80")).workers == 2
 
 
+def test_a_pipelines_own_variables_are_passed_over(load):
+    assert load(VERSION="1.0", IMAGE="k8sfix", BIN="/opt/k8sfix").workers == 2
+
+
 @pytest.mark.parametrize(
     ("text", "variables", "message"),
     [
@@ -92,6 +96,8 @@ def test_the_variables_of_a_kubernetes_service_are_no_settings(load):
         ("_env_file: x", {}, "_env_file: there is no such setting"),
         (GITEA + "  tokn: hunter2", {}, "gitea.tokn (K8SFIX_GITEA__TOKN): there is no such"),
         (None, {"GITHUB_TOKEN": "hunter2"}, "K8SFIX_GITHUB_TOKEN: there is no such setting"),
+        (None, {"ALLOWED_OWNER": "acme"}, "K8SFIX_ALLOWED_OWNER: there is no such setting"),
+        ("theme: dark", {}, "config.yaml: theme: there is no such setting. If the file is not"),
         (None, {"WORKERS__MAX": "2"}, "K8SFIX_WORKERS__MAX: there is no such setting"),
         (GITEA, {"GITEA__SECRET": "hunter2"}, "K8SFIX_GITEA__SECRET"),
         (None, {"WORKERS": "0"}, "workers (K8SFIX_WORKERS): Input should be greater than 0"),
