@@ -37,7 +37,7 @@ def test_a_stored_job_is_read_back():
     assert Job.from_data(job.to_data()) == job
 
 
-@pytest.mark.parametrize(("earlier", "least"), [(0, 30), (3, 240), (5000, 6 * 3600)])
+@pytest.mark.parametrize(("earlier", "least"), [(0, 5), (3, 40), (5000, 6 * 3600)])
 def test_pauses_double_up_to_six_hours(earlier, least):
     assert least <= failures.pause_after(Unavailable(), earlier, Settings()) <= least * 1.25
 
