@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from rewriters.releases import Product, Release, Version
@@ -53,7 +54,7 @@ class Finding:
     fixed: bool = False  # whether `Result.changed` holds the fix
     touches: tuple[str, ...] = ()  # the files that the fix edits
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Names the finding across commits. Pull requests store it, so it must never change."""
         identity = "\0".join((self.rule, self.path, self.subject, self.detail))

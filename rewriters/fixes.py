@@ -52,7 +52,7 @@ class Fix:
     def sources(self) -> set[Source]:
         return {document.source for document in self.documents}
 
-    @property
+    @cached_property
     def paths(self) -> tuple[str, ...]:
         return tuple(sorted(source.path for source in self.sources))
 
@@ -82,7 +82,8 @@ def apply_fixes(fixes: Sequence[Fix]) -> tuple[dict[Source, Source], dict[Fix, s
             try:
                 results[source] = apply(source, _edits_in(source, live))
             except UneditableError as error:
-                failures = _spoilers(source, live) or dict.fromkeys(live, str(error))
+                failures = _spoilers(source, live) if live[1:] else {}
+                failures = failures or dict.fromkeys(live, str(error))
         withdrawn |= failures
         pending |= dict.fromkeys(other for fix in failures for other in fix.sources)
     return results, withdrawn

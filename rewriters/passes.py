@@ -15,6 +15,7 @@ from rewriters.rules import CHECKS, selected_rules
 from rewriters.scope import is_in_scope
 from rewriters.targets import Targets
 from rewriters.text import Node
+from rewriters.tracing import Tracer
 
 _MOST_PASSES = 25
 
@@ -38,6 +39,7 @@ class _Passes:
         files = {path: copy(file) for path, file in group.files.items()}
         self.workspace = Workspace(files, targets, self.rules, group.strays)
         self.exemptions = Exemptions()
+        self.tracers: dict[str, Tracer] = {}
         self.fixed: list[Finding] = []
         self.first_places: dict[str, tuple[int, int]] = {}
         # Fixes that will not be tried again, by the fingerprint of a finding.
@@ -83,7 +85,9 @@ class _Passes:
         given, edited = self.group.files[finding.path].data, self.workspace.files[finding.path].data
         if given is edited:
             return finding.line, finding.column
-        return _traced_back(finding.line, finding.column, given.splitlines(), edited.splitlines())
+        if finding.path not in self.tracers:
+            self.tracers[finding.path] = Tracer(given, edited)
+        return self.tracers[finding.path].old_place(finding.line, finding.column)
 
     def _is_shown(self, node: Node | None, finding: Finding) -> bool:
         if finding.rule not in self.rules or not is_in_scope(finding.path, self.options):
@@ -134,7 +138,7 @@ class _Passes:
         files = self.workspace.files
         edited = {old.path: files[old.path].edited(new) for old, new in results.items()}
         self.workspace = self.workspace.with_files(edited)
-        self.exemptions = Exemptions()
+        self.exemptions, self.tracers = Exemptions(), {}
 
     def _placed(self, finding: Finding) -> Finding:
         """At the place where it was first seen, which is in the file as it was given."""
@@ -142,15 +146,3 @@ class _Passes:
         if (line, column) == (finding.line, finding.column):
             return finding
         return replace(finding, line=line, column=column)
-
-
-def _traced_back(line: int, column: int, old: list[bytes], new: list[bytes]) -> tuple[int, int]:
-    """The old place of a new line, known by its text or else by its key."""
-    if line <= len(new):
-        for name_of in (bytes.strip, lambda text: text.partition(b":")[0].strip()):
-            name = name_of(new[line - 1])
-            was, now = ([n for n, t in enumerate(ts, 1) if name_of(t) == name] for ts in (old, new))
-            if len(was) == len(now):
-                found = was[now.index(line)]
-                return found, column + old[found - 1].find(name) - new[line - 1].find(name)
-    return min(line, len(old)), column

@@ -22,6 +22,7 @@ from rewriters.text.nodes import MERGE_KEY
 from rewriters.text.template import arms_above, rendered_together
 
 _MOST_EXCERPTS = 10
+_canonical = json.JSONEncoder(sort_keys=True).encode  # unlike `==`, it tells 1 from true
 _METADATA_MAPS = ("metadata.labels", "metadata.annotations")
 
 
@@ -75,7 +76,7 @@ def _fix(workspace: Workspace, entries: list[Node], reading: Reading, *, has_mer
         if first.is_merge:
             advice = "Join the merges in one list, with the one that wins first."
             return Fix.of(second, finding(Status.SAFE, advice=advice), _join_merges(entries))
-        values = {entry: json.dumps(entry.data(), sort_keys=True) for entry in entries}
+        values = {entry: _canonical(entry.data()) for entry in entries}
         are_equal = len(set(values.values())) == 1
         # Across a merge or a template's action, equal copies may still not be interchangeable.
         template = first.source.template

@@ -12,6 +12,7 @@ from rewriters.repository.workspace import Workspace
 from rewriters.text import Node
 from rewriters.text.edits import Rename
 from rewriters.text.scalars import OLD_BOOLEANS, is_text, json_key
+from rewriters.text.template import arms_above
 
 STRICT_KUSTOMIZE = Release(Product.KUSTOMIZE, Version(4, 0))
 
@@ -28,7 +29,9 @@ def check(workspace: Workspace) -> Iterator[Fix]:
 def _quote(workspace: Workspace, entries: list[Node]) -> Fix:
     entry = entries[0]
     typed, read = entry.key, json_key(entry.key)
-    finding = partial(workspace.finding, entry, "numeric-key", detail=place_of(entry))
+    finding = partial(
+        workspace.finding, entry, "numeric-key", detail=place_of(entry) + arms_above(entry)
+    )
     if typed in OLD_BOOLEANS:
         message = (
             f"kubectl and Helm read the key {code(typed)} as {code(read)}; kustomize does not."

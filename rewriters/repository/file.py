@@ -150,6 +150,8 @@ class File:
     def _decode(self) -> str:
         if len(self.data) > limits.FILE_BYTES:
             raise LimitError(1, 1, f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+        if self.data.count(b"\n") > limits.FILE_LINES:
+            raise LimitError(1, 1, f"it is longer than the limit of {limits.FILE_LINES:,} lines")
         if self.data.startswith(_LFS_POINTER):
             raise YamlError(1, 1, "it is a Git LFS pointer, not the file itself")
         try:

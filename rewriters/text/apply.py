@@ -7,7 +7,7 @@ from rewriters.text.block import BlockWriter, Rearrangements
 from rewriters.text.edits import Edit, Set, UneditableError
 from rewriters.text.nodes import BLOCK_SCALAR_STYLES, Node, Source
 from rewriters.text.plan import Plan
-from rewriters.text.reader import YamlError, parse
+from rewriters.text.reader import LimitError, YamlError, parse
 from rewriters.text.style import Style
 from rewriters.text.template import keeps_actions, parse_template
 from rewriters.text.verify import holds_planned_data, keeps_comments
@@ -26,6 +26,8 @@ def apply(source: Source, edits: Iterable[Edit]) -> Source:
     for text in _endings(source, _write(source, plan)):
         try:
             result = read(source.bom + text)
+        except LimitError:
+            raise UneditableError("the result would be past the limits on a file") from None
         except YamlError:
             continue
         is_whole = keeps_comments(source, plan, result) and keeps_actions(source, result)

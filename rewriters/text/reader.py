@@ -112,6 +112,8 @@ class _Reader:
                 continue
             self.anchors.clear()
             root = self.node(self.next_event(), None, 1)
+            if self.nodes > limits.FILE_NODES:
+                raise self.too_many_nodes(root)
             if root.is_null:
                 empty_before = True
             else:

@@ -198,9 +198,12 @@ def test_a_version_shared_by_the_items_of_a_list_is_changed_once():
     assert [finding.subject for finding in run.findings] == ["Role a", "Role b"]
 
 
-def test_a_fault_of_ours_costs_only_its_own_files(monkeypatch):
+@pytest.mark.parametrize(("error", "words"), [(KeyError, "KeyError"), (MemoryError, "memory")])
+def test_a_failure_costs_only_its_own_files(monkeypatch, error, words):
     def faulty(group, options, targets):
-        return 1 / 0 if "bad.yaml" in group.files else passes.fix_group(group, options, targets)
+        if "bad.yaml" in group.files:
+            raise error
+        return passes.fix_group(group, options, targets)
 
     monkeypatch.setattr(engine, "fix_group", faulty)
     files = {"bad.yaml": role("a").encode(), "good.yaml": role("b").encode()}
@@ -208,4 +211,4 @@ def test_a_fault_of_ours_costs_only_its_own_files(monkeypatch):
     result = engine.run(files, Options())
 
     assert (set(result.changed), result.unread) == ({"good.yaml"}, {"bad.yaml"})
-    assert "ZeroDivisionError" in result.findings[0].message
+    assert words in result.findings[0].message
