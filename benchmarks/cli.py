@@ -1,6 +1,6 @@
 """Measures `k8sfix check` and `fix` on a folder, each beside its yardstick, in one run.
 
-Every figure is the best wall time of several new processes. The folder is copied, not changed.
+Every figure is the median wall time of several new processes. The folder is copied, not changed.
 """
 
 import argparse
@@ -57,21 +57,26 @@ class Bench:
     def folder(self, files: Files) -> Path:
         return write_folder(Path(tempfile.mkdtemp(dir=self._scratch)), files)
 
-    def best(self, attempt: Callable[[], Run], times: int = 1) -> Run:
-        return min(attempt() for _ in range(self._repeats * times))
+    def medians(self, *attempts: Callable[[], Run], times: int = 1) -> list[Run]:
+        """The attempts take turns, so that a slow spell of the machine hits them alike."""
+        rounds = [[attempt() for attempt in attempts] for _ in range(self._repeats * times)]
+        return [sorted(runs)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
+
+    def median(self, attempt: Callable[[], Run], times: int = 1) -> Run:
+        return self.medians(attempt, times=times)[0]
 
     def check(self, files: Files) -> Run:
         folder = self.folder(files)
-        return self.best(lambda: k8sfix(folder, "check"))
+        return self.median(lambda: k8sfix(folder, "check"))
 
     def fix(self, files: Files) -> Run:
-        return self.best(lambda: k8sfix(self.folder(files), "fix", "--no-proof"))
+        return self.median(lambda: k8sfix(self.folder(files), "fix", "--no-proof"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     args = parser.parse_args()
     files = read_folder(args.folder).files
     if not files:
@@ -85,9 +90,9 @@ def main() -> None:
         bench = Bench(Path(scratch), args.repeats)
         tree = bench.folder(files)
         findings = json.loads(k8sfix(tree, "check", "--format=json").output)["findings"]
-        check, fix = bench.check(files), bench.fix(files)
+        drain, check, fix = _whole_tree(bench, tree, files)
         rows = [
-            _row("`check`, whole tree", check, "draining the C parser", _drain(bench, tree, files)),
+            _row("`check`, whole tree", check, "draining the C parser", drain),
             _row("`fix --no-proof`", fix, "`check`", check),
             *_one_file(bench, files, findings),
             *_scaling(bench, files),
@@ -105,13 +110,17 @@ def _row(work: str, run: Run, beside: str, yardstick: Run, start_up: float = 0) 
     return work, f"{seconds:.3f}", beside, f"{other:.3f}", f"{seconds / other:.2f}x"
 
 
-def _drain(bench: Bench, tree: Path, files: Files) -> Run:
+def _whole_tree(bench: Bench, tree: Path, files: Files) -> list[Run]:
     paths = [path for path in files if not path.endswith(TEMPLATE_SUFFIXES)]
     listing = bench.folder({"paths": json.dumps(paths).encode()}) / "paths"
-    run = bench.best(lambda: measure([sys.executable, "-c", DRAIN, str(listing)], tree))
-    if run.status:
-        raise SystemExit(run.output)
-    return run
+    runs = bench.medians(
+        lambda: measure([sys.executable, "-c", DRAIN, str(listing)], tree),
+        lambda: k8sfix(tree, "check"),
+        lambda: k8sfix(bench.folder(files), "fix", "--no-proof"),
+    )
+    if runs[0].status:
+        raise SystemExit(runs[0].output)
+    return runs
 
 
 def _one_file(bench: Bench, files: Files, findings: list[dict[str, Any]]) -> Iterator[Row]:
@@ -120,9 +129,9 @@ def _one_file(bench: Bench, files: Files, findings: list[dict[str, Any]]) -> Ite
     path = paths[len(paths) // 2]
     alone, tree = bench.folder({path: files[path]}), bench.folder(files)
     subprocess.run("git init --quiet && git add --all", shell=True, cwd=tree, check=True)
-    bare = bench.best(lambda: measure([sys.executable, "-c", "import ruamel.yaml"], alone), 5)
+    bare = bench.median(lambda: measure([sys.executable, "-c", "import ruamel.yaml"], alone), 5)
     for work, folder in (("`check`, one file", alone), ("`check`, one file of the tree", tree)):
-        run = bench.best(partial(k8sfix, folder, "check", "--", path), 5)
+        run = bench.median(partial(k8sfix, folder, "check", "--", path), 5)
         yield _row(work, run, "`import ruamel.yaml`", bare)
 
 
@@ -184,7 +193,7 @@ def _many_findings(scale: int) -> Files:
 def _peers(bench: Bench, tree: Path, findings: list[dict[str, Any]]) -> Iterator[Row]:
     name = "`flux migrate -f --dry-run`"
     if flux := find_program("flux"):
-        run = bench.best(lambda: measure([flux, "migrate", "-f", ".", "--dry-run"], tree))
+        run = bench.median(lambda: measure([flux, "migrate", "-f", ".", "--dry-run"], tree))
         done = f"would change {run.output.count(' -> ')} Flux apiVersions, and no field"
         yield name, f"{run.seconds:.2f}", done
     else:

@@ -14,6 +14,7 @@ from rewriters.repository.file import File, Form
 
 _FLUX_MARK = re.compile(rb"""Flux [Vv]ersion: |part-of["']?: ["']?flux\b|FluxInstance""")
 _FLUX_COMMENT = re.compile(rb"# Flux [Vv]ersion: (v[\d.]+)")
+_API_VERSION = re.compile(rb"apiVersion\W+(?:(?<=&)\w+\W+)?([\w./-]+)")  # perhaps with an anchor
 _LOWEST_IN_RANGE = re.compile(r"(?:>=|[=^~])?\s*v?(\d{1,4})\.(\d{1,4})\b")
 
 _CHARTS = {
@@ -90,12 +91,12 @@ def _flux_in(file: File) -> Version | None:
 def installed_operators(files: Mapping[str, File], skip: Collection[Product]) -> Iterator[Target]:
     """The oldest release shown of each operator whose old versions are in use."""
     distinct = list({file.data: file for file in files.values()}.values())
-    everything = b"\n".join(file.data for file in distinct)
+    in_use = {name.decode() for file in distinct for name in _API_VERSION.findall(file.data)}
     for product in Product:
         if product in skip or product in (Product.KUBERNETES, Product.FLUX):
             continue
         apis = [api for api in APIS.values() if api.product is product]
-        if not any(old.encode() in everything for old in {a.name for a in apis if a.is_old}):
+        if not any(api.is_old and api.name in in_use for api in apis):
             continue
         shown = [(v, file.path) for file in distinct for v in _releases_in(file, product)]
         shown = shown or list(_floors(product, apis, distinct))

@@ -1,5 +1,6 @@
 """Spreads the engine's groups of files over the machine's cores."""
 
+import gc
 import signal
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -26,6 +27,7 @@ def _map_in_pool(function: Callable[[Any], Any], groups: Iterable[Any]) -> Itera
     if workers < 2:
         yield from (task() for task in _work)
         return
+    gc.freeze()  # or the workers' collections would copy every page that they share
     pool = ProcessPoolExecutor(workers, get_context("fork"), initializer=_stop_quietly)
     try:
         yield from pool.map(_do, range(len(_work)))

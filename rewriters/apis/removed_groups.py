@@ -48,7 +48,9 @@ def _report(rules: Sequence[Node], workspace: Workspace, advice: str) -> Iterato
         if "extensions" in _names(rule, "apiGroups") or _names(rule, "apiVersions") - {"*", "v1"}
     ]
     for rule in suspects:
-        lost = [api for api in _BY_RESOURCE.values() if _reaches(rule, api)]
+        groups = _names(rule, "apiGroups")
+        candidates = (api for api in _BY_RESOURCE.values() if api.group in groups or "*" in groups)
+        lost = [api for api in candidates if _reaches(rule, api)]
         lost = [api for api in lost if not any(_reaches(r, api.successors()[-1]) for r in rules)]
         node = rule.get("apiGroups")
         if not (lost and node):

@@ -10,6 +10,7 @@ from rewriters.text.layout import (
     comments_of,
     keep_comments_inside,
     line_end,
+    line_start,
     lines_of,
     margin_at,
     shift,
@@ -104,6 +105,8 @@ class BlockWriter:
 
     def _worth_a_look(self, children: Sequence[Node]) -> list[Node]:
         """The ends, those that change, and neighbours of those that go. The rest is copied."""
+        if len(children) <= 2:
+            return list(children)
         plan, last = self.plan, len(children) - 1
         return [
             child
@@ -188,9 +191,11 @@ class BlockWriter:
             value = self.flow.value(node).replace("\n" + margin, "\n" + " " * (column + 1))
             return self._line(column, f"{self._head(key, node)} {value}".rstrip())
         lines = lines or lines_of(node)
-        head = self._head(key, node)
-        if key is not None and not changes_shape:
-            head = head[:-1] + self.text[node.key_end : lines.tail]
+        head = self.text[lines.head : lines.tail]
+        if changes_shape:
+            head = self._head(key, node)
+        elif key is not None and (key != node.key or node in self.plan.keys):
+            head = self._head(key, node)[:-1] + self.text[node.key_end : lines.tail]
         hoisted, tail = self._tail(node, lines)
         above = self._lead_in(lines)
         margin_start = above.rfind("\n") + 1
@@ -205,7 +210,7 @@ class BlockWriter:
         if node.is_block_collection:
             start, end, value = self._children(node)
             if self.text[start - 1] != "\n":  # the first child shares the dash's line
-                inner_column = lines_of(node.children[0]).column
+                inner_column = start - line_start(self.text, start)
                 hoisted, value = split_comments(value)
                 hoisted, value = shift(hoisted, lines.column - inner_column), value[inner_column:]
         else:

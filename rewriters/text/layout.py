@@ -80,13 +80,14 @@ def _top(node: Node, head: int, column: int) -> int:
 def _bottom(node: Node, column: int) -> int:
     text = node.source.masked
     bottom = line_end(text, node.end)
-    while True:
-        if (comment := _COMMENT_LINE.match(text, bottom)) and len(comment[1]) > column:
+    while comment := _COMMENT_LINE.match(text, bottom):
+        if len(comment[1]) > column:
             bottom = comment.end()
         elif node.key and node.is_sequence and (disabled := _DISABLED_ITEMS.match(text, bottom)):
             bottom = disabled.end()
         else:
-            return bottom
+            break
+    return bottom
 
 
 def span_of(node: Node) -> tuple[int, int]:

@@ -31,6 +31,10 @@ class Kind(Enum):
     SEQUENCE = "a list"
 
 
+# Python 3.11 looks up an enum's members slowly, and these are read for every node.
+SCALAR, MAPPING, SEQUENCE = Kind.SCALAR, Kind.MAPPING, Kind.SEQUENCE
+
+
 class Source:
     """One parsed text. Offsets count characters of `text`, which holds no BOM."""
 
@@ -99,23 +103,23 @@ class Node:
 
     @property
     def is_mapping(self) -> bool:
-        return self.kind is Kind.MAPPING
+        return self.kind is MAPPING
 
     @property
     def is_sequence(self) -> bool:
-        return self.kind is Kind.SEQUENCE
+        return self.kind is SEQUENCE
 
     @property
     def is_scalar(self) -> bool:
-        return self.kind is Kind.SCALAR
+        return self.kind is SCALAR
 
     @property
     def is_null(self) -> bool:
-        return self.kind is Kind.SCALAR and self.value in NULLS and self.data() is None
+        return self.kind is SCALAR and self.value in NULLS and self.data() is None
 
     @property
     def is_block_collection(self) -> bool:
-        return not self.is_scalar and not self.style and self.target is None
+        return self.kind is not SCALAR and not self.style and self.target is None
 
     @property
     def has_plain_key(self) -> bool:
@@ -142,7 +146,7 @@ class Node:
 
     def get(self, key: str) -> Node | None:
         """The entry that counts: the last own one, or else one that a `<<` brings in."""
-        if self.kind is not Kind.MAPPING:
+        if self.kind is not MAPPING:
             return None
         if len(self.children) > _WORTH_AN_INDEX:
             if self not in self.source.indexes:
@@ -173,7 +177,7 @@ class Node:
 
     def entries(self) -> dict[str, Node]:
         """Every entry that counts, by key."""
-        if not self.is_mapping:
+        if self.kind is not MAPPING:
             return {}
         merged: dict[str, Node] = {}
         own: dict[str, Node] = {}

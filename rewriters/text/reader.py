@@ -6,12 +6,28 @@ Its loaders are no use here: they lose places and repeated keys, and crash on de
 import re
 from typing import Any
 
-from ruamel.yaml import events
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.events import (
+    AliasEvent,
+    DocumentStartEvent,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+)
 
 from rewriters import limits
-from rewriters.text.nodes import BLOCK_SCALAR_STYLES, BOM, FLOW, Kind, Node, Source
+from rewriters.text.nodes import (
+    BLOCK_SCALAR_STYLES,
+    BOM,
+    FLOW,
+    MAPPING,
+    SCALAR,
+    SEQUENCE,
+    Node,
+    Source,
+)
 from rewriters.text.scalars import is_text
 
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
@@ -108,7 +124,7 @@ class _Reader:
     def run(self) -> None:
         empty_before = False
         while event := self.next_event():
-            if type(event) is not events.DocumentStartEvent:
+            if type(event) is not DocumentStartEvent:
                 continue
             self.anchors.clear()
             root = self.node(self.next_event(), None, 1)
@@ -122,16 +138,16 @@ class _Reader:
 
     def node(self, event: Any, parent: Node | None, depth: int) -> Node:
         event_type = type(event)
-        if event_type is events.AliasEvent:
+        if event_type is AliasEvent:
             return self.alias(event, parent, depth)
-        node = Node(self.source, parent, Kind.SCALAR, event.start_mark.index)
+        node = Node(self.source, parent, SCALAR, event.start_mark.index)
         if event.ctag is not None:
             node.tag = str(event.ctag)
         if event.anchor is not None:
             node.anchor = event.anchor
             self.anchors[event.anchor] = node
         self.nodes += 1
-        if event_type is events.ScalarEvent:
+        if event_type is ScalarEvent:
             node.value, node.style, node.end = event.value, event.style, event.end_mark.index
             if node.style in BLOCK_SCALAR_STYLES:
                 self.trim_block_scalar(node)
@@ -139,7 +155,7 @@ class _Reader:
         if depth > limits.NESTING:
             raise self.too_large(node, f"it nests deeper than the limit of {limits.NESTING} levels")
         node.end = -1  # marks it as unfinished
-        fill = self.mapping if event_type is events.MappingStartEvent else self.sequence
+        fill = self.mapping if event_type is MappingStartEvent else self.sequence
         closing = fill(node, depth + 1)
         if event.flow_style:
             node.style, node.end = FLOW, closing.end_mark.index
@@ -148,16 +164,18 @@ class _Reader:
         return node
 
     def mapping(self, node: Node, depth: int) -> Any:
-        node.kind = Kind.MAPPING
-        node.children = children = list[Node]()
+        node.kind = MAPPING
+        next_event, known_keys = self.next_event, self.keys
+        children: list[Node] = []
+        node.children = children
         keys = set()
-        while type(event := self.next_event()) is not events.MappingEndEvent:
-            if type(event) is events.ScalarEvent and event.anchor is None:
+        while type(event := next_event()) is not MappingEndEvent:
+            if type(event) is ScalarEvent and event.anchor is None:
                 key, key_end = event.value, event.end_mark.index
             else:
                 key, key_end = self.unusual_key(event, node, depth)
-            child = self.node(self.next_event(), node, depth)
-            child.key = self.keys.get(key) or self.new_key(key)
+            child = self.node(next_event(), node, depth)
+            child.key = known_keys.get(key) or self.new_key(key)
             child.key_start, child.key_end = event.start_mark.index, key_end
             children.append(child)
             keys.add(key)
@@ -168,9 +186,10 @@ class _Reader:
         return event
 
     def sequence(self, node: Node, depth: int) -> Any:
-        node.kind = Kind.SEQUENCE
-        node.children = children = list[Node]()
-        while type(event := self.next_event()) is not events.SequenceEndEvent:
+        node.kind = SEQUENCE
+        children: list[Node] = []
+        node.children = children
+        while type(event := self.next_event()) is not SequenceEndEvent:
             children.append(self.node(event, node, depth))
             if self.nodes > limits.FILE_NODES:
                 raise self.too_many_nodes(children[-1])
@@ -190,7 +209,7 @@ class _Reader:
         return self.source.text[key.start : key.end], key.end
 
     def alias(self, event: Any, parent: Node | None, depth: int) -> Node:
-        node = Node(self.source, parent, Kind.SCALAR, event.start_mark.index)
+        node = Node(self.source, parent, SCALAR, event.start_mark.index)
         target = self.anchors.get(event.anchor)
         if target is None or target.end < 0:
             problem = (

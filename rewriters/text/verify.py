@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from rewriters.text.edits import AsText, Copied, Moved, Noted, Value
 from rewriters.text.layout import all_comments
-from rewriters.text.nodes import Kind, Node, Source
+from rewriters.text.nodes import SCALAR, Node, Source
 from rewriters.text.plan import Plan, Slot, slots_of
 from rewriters.text.reader import YamlError, parse
 from rewriters.text.scalars import is_text
@@ -51,7 +51,7 @@ class _Comparison:
     def content(self, old: Node, new: Node) -> bool:
         if old.kind is not new.kind or old.tag != new.tag:
             return False
-        if old.kind is Kind.SCALAR:
+        if old.kind is SCALAR:
             is_same = old.value == new.value and old.style == new.style
             return is_same or self.value(old.data(), new)
         if old in self.plan.reshaped:
