@@ -60,7 +60,8 @@ def take_inventory(workspace: Workspace, exemptions: Exemptions) -> Inventory:
     for found in workspace.objects:
         group, _, version = found.api_version.rpartition("/")
         node = found.version_node
-        is_in_doubt = "." in group or _is_misplaced(group, version, found.kind)
+        is_custom = "." in group and group not in _BUILT_IN_GROUPS
+        is_in_doubt = is_custom or _is_misplaced(group, version, found.kind)
         if is_in_doubt and "{" not in found.api_version and not exemptions.covers(node, RULE):
             is_chosen = node.source.template and node.source.template.branch_of(node)
             use = Use(found.path, node.line, node.column, found.subject, group, version, found.kind)
