@@ -17,6 +17,7 @@ from rewriters.files import is_wanted
 from rewriters.findings import Result, code
 from rewriters.limits import FILE_BYTES
 from rewriters.options import Options
+from rewriters.scope import is_in_scope
 
 _NAMES_SHOWN = 3
 
@@ -78,10 +79,7 @@ class Contents:
         return self._tree.scope is None or path in self._tree.scope
 
     def _counts(self, path: str) -> bool:
-        from pathspec import GitIgnoreSpec
-
-        ignored = GitIgnoreSpec.from_lines(self.options.ignore_paths).match_file(path)
-        return self._in_scope(path) and not ignored
+        return is_in_scope(path, self.options)
 
     def _warnings(self) -> Iterator[str]:
         for paths, what in (
