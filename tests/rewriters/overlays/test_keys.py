@@ -12,6 +12,7 @@ from tests.rewriters.overlays.manifests import (
     manifest,
     op,
 )
+from tests.rewriters.test_keys import AS_READ
 from tests.support.golden import fix
 
 MAP = manifest("v1", "ConfigMap")
@@ -19,24 +20,7 @@ FILLED = MAP + "data: {a: b}\n"
 KEY = ("ConfigMap", None, "web")
 PATCH = "patches:\n- path: p.yaml\n"
 HEADER = manifest("apps/v1", "Deployment")
-AS_KUBECTL_READS = {
-    **{key: key for key in ("2222", "-5", "0", "1.5", "2024-01-02")},
-    "007": "7",
-    "010": "8",
-    "089": "89",
-    "0o17": "15",
-    "0x1F": "31",
-    "0b11": "3",
-    "1_000": "1000",
-    "+5": "5",
-    "1.0": "1",
-    "1.10": "1.1",
-    ".5": "0.5",
-    "1e3": "1000",
-    "3.14159265358979": "3.1415927",
-    "12345678.9": "1.2345679e+07",
-    "True": "true",
-}
+AS_KUBECTL_READS = {key: key for key in ("2222", "-5", "0", "1.5", "2024-01-02")} | AS_READ
 NUMBERED = MAP + "data:\n  8080: a\n"
 
 
