@@ -69,10 +69,13 @@ def _wrapped(condition: str, script: Script, new: str) -> Iterator[Hunk]:
     """Each line of these actions eats the line break before it, and so renders as nothing."""
     old, new = (text if text.endswith("\n") else f"{text}\n" for text in (script.text, new))
     for start, end, lines in hunks(old, new):
-        was = old[start:end]
-        if not was and _ELSE.match(lines) and script.branch_at(start)[-1].action.keyword == "if":
-            yield Hunk(start, end, _ELSE.sub(lambda m: f"{m[1]} if {condition} ", lines))
-            continue
+        was, lead = old[start:end], ""
+        if not was and _ELSE.match(lines):
+            if script.branch_at(start)[-1].action.keyword == "if":
+                yield Hunk(start, end, _ELSE.sub(lambda m: f"{m[1]} if {condition} ", lines))
+                continue
+            otherwise, _, lines = lines.partition("\n")  # a `with` takes no `else if`
+            lead = f"{otherwise}\n"
         if not (_is_whole(was) and _is_whole(lines)):
             raise UneditableError("the lines to change share a block with others")
         shown = lines or was
@@ -80,7 +83,7 @@ def _wrapped(condition: str, script: Script, new: str) -> Iterator[Hunk]:
         test = condition if lines else f"not ({condition})"
         otherwise = f"{margin}{{{{- else }}}}\n{was}" if lines and was else ""
         text = f"{margin}{{{{- if {test} }}}}\n{shown}{otherwise}{margin}{{{{- end }}}}\n"
-        yield Hunk(start, end, text)
+        yield Hunk(start, end, lead + text)
 
 
 def _is_whole(lines: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from textwrap import indent
 
 from rewriters.migrations import fields
 from rewriters.migrations.late_edits import piped_through
@@ -14,13 +15,18 @@ from rewriters.workspace import Workspace
 _OPERAND = re.compile(r"[$.][\w.]*")
 _QUOTES = re.compile(r"\b(?:s?quote|toJson|toYaml)\b")
 _CALL = re.compile(r"\b(?:include|tpl)\b")
-_PATHS_AS_V1 = """
+_HELPER = """
 {{/*
-Takes Ingress paths as YAML, and gives those that are written for v1beta1 the shape of v1.
+Takes Ingress LIST as YAML, and gives those that are written for v1beta1 the shape of v1.
 */}}
 {{- define "NAME" -}}
-{{- $paths := (printf "paths:\\n%s" (indent 2 .) | fromYaml).paths -}}
-{{- range $paths -}}
+{{- $LIST := (printf "LIST:\\n%s" (indent 2 .) | fromYaml).LIST -}}
+WORK
+{{- if $LIST }}{{ toYaml $LIST }}{{ else }}{{ . }}{{ end -}}
+{{- end }}
+"""
+_EACH_PATH = """\
+{{- range %s -}}
   {{- $_ := set . "pathType" (default "ImplementationSpecific" .pathType) -}}
   {{- $backend := default (dict) .backend -}}
   {{- if $backend.serviceName -}}
@@ -29,10 +35,12 @@ Takes Ingress paths as YAML, and gives those that are written for v1beta1 the sh
     {{- $_ := set $backend "service" (dict "name" $backend.serviceName "port" $port) -}}
   {{- end -}}
   {{- $_ := unset (unset $backend "serviceName") "servicePort" -}}
-{{- end -}}
-{{- if $paths }}{{ toYaml $paths }}{{ else }}{{ . }}{{ end -}}
-{{- end }}
-"""
+{{- end -}}"""
+_PATHS_OF_A_RULE = indent(_EACH_PATH % "(default (dict) .http).paths", "  ")
+_WORK = {
+    "paths": _EACH_PATH % "$paths",
+    "rules": f"{{{{- range $rules -}}}}\n{_PATHS_OF_A_RULE}\n{{{{- end -}}}}",
+}
 
 
 def port_key(port: Node) -> str:
@@ -120,6 +128,7 @@ def convert_line_by_line(backend: Node, port_keys: Mapping[Node, str]) -> Iterat
         yield Splice(entry, entry.key_start, entry.key_end, step + key)
 
 
-def convert_as_they_render(paths: Node, workspace: Workspace) -> Iterator[Splice]:
-    writers = fields.item_writers(paths)
-    return piped_through("ingressPathsAsV1", _PATHS_AS_V1, paths, writers, workspace)
+def convert_as_they_render(items: Node, workspace: Workspace) -> Iterator[Splice]:
+    name = f"ingress{items.key.title()}AsV1"
+    helper = _HELPER.replace("LIST", items.key).replace("WORK", _WORK[items.key])
+    return piped_through(name, helper, items, fields.item_writers(items), workspace)

@@ -19,7 +19,8 @@ Term = str | list["Term"]
 _LONGEST_CHAIN = 20
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"?+|[()|]|[^\s()|"]++')
 _CONDITION = re.compile(r"(?:else\s+)?if\b(.*)", re.DOTALL)
-_HAS = re.compile(r"(?:.*\.APIVersions|\$\w+)\.Has")  # nothing else in a chart has this method
+_HAS = r"(?:APIVersions|\$\w+)\.Has"  # nothing else in a chart has this method
+QUESTION = re.compile(rf'{_HAS}\s++(?:"([^"]*+)")?')
 _BOUND = re.compile(r"(>=|<=|>|<|\^)\s*v?(\d{1,3})\.(\d{1,3})(?:\.(\d{1,3}))?(-0)?[\s,]*")
 _COMPARISONS: dict[str, Callable[[tuple[int, ...], tuple[int, ...]], bool]] = {
     **dict.fromkeys((">=", "^"), operator.ge),
@@ -67,6 +68,13 @@ def is_at_root(branch: Branch) -> bool:
 def from_release(release: Release, capabilities: str = "$.Capabilities") -> str:
     """The condition that holds from this release on, with any provider and in any Helm."""
     return f'semverCompare ">={release.version}-0" {capabilities}.KubeVersion.GitVersion'
+
+
+def asking_for(*names: str) -> re.Pattern[str]:
+    """Whole questions for one of these. The group is what has the `Capabilities`, if it shows."""
+    asked = "|".join(map(re.escape, names))
+    asker = r"(?:([$\w.]*\.Capabilities)\.|(?=\$))"
+    return re.compile(rf'(?<![\w$.)]){asker}{_HAS}\s+"(?:{asked})"')
 
 
 def is_understood(branch: Branch, release: Release) -> bool:
@@ -123,7 +131,7 @@ def _value(term: Term, cluster: _Cluster) -> bool | None:
             return _unless_any(False, (_value(argument, cluster) for argument in arguments))
         case ["or", *arguments]:
             return _unless_any(True, (_value(argument, cluster) for argument in arguments))
-        case [str(function), str(name)] if _HAS.fullmatch(function):
+        case [str(function), str(name)] if re.search(rf"{_HAS}\Z", function):
             return _is_served(name.strip('"'), cluster)
         case ["semverCompare", str(constraint), subject] if KUBERNETES_VERSION.search(str(subject)):
             return _fits(constraint.strip('"'), cluster)

@@ -11,8 +11,8 @@ from rewriters.text.nodes import Kind
 from rewriters.workspace.fixes import NeedsPersonError
 
 LAST_INDENT = re.compile(r"\|\s*(n?)indent\s+(\d+)\s*\}\}\Z")
-_LATE_LISTS = {"paths": "Ingress", "metrics": "HorizontalPodAutoscaler"}
-_VERSION_TEST = re.compile(r"(?i)Capabilities|semverCompare|apiVersion|isStable|\.supports")
+_LATE_LISTS = {"paths": "Ingress", "rules": "Ingress", "metrics": "HorizontalPodAutoscaler"}
+VERSION_TEST = re.compile(r"(?i)Capabilities|semverCompare|apiVersion|isStable|\.supports")
 
 
 class UnclearError(NeedsPersonError):
@@ -48,7 +48,7 @@ def depends_on_version(node: Node) -> bool:
     from rewriters.migrations.conditions import conditions_of  # a plain manifest need not load it
 
     arms = template.branch_of(node)[len(template.branch_of(node.parent)) :]
-    return any(_VERSION_TEST.search(action.text) for action in conditions_of(arms))
+    return any(VERSION_TEST.search(action.text) for action in conditions_of(arms))
 
 
 def copies_of(node: Node, key: str) -> list[Node]:

@@ -1,10 +1,16 @@
 """Guards that have a served branch, and still take the old one on some clusters or tools."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from rewriters.migrations import version_choices
-from rewriters.migrations.conditions import Quirk, can_render, conditions_of, from_release
+from rewriters.migrations.conditions import (
+    Quirk,
+    asking_for,
+    can_render,
+    conditions_of,
+    from_release,
+)
 from rewriters.migrations.named_templates import Placed, anchor_in, reached, templates_in
 from rewriters.migrations.version_choices import Choice
 from rewriters.migrations.version_fixes import spot
@@ -35,7 +41,9 @@ _ADVICE = {
 }
 
 
-def check(guards: Mapping[Object, list[Choice]], workspace: Workspace) -> Iterator[Fix]:
+def check(
+    guards: Mapping[Object, list[Choice]], half_done: Collection[Object], workspace: Workspace
+) -> Iterator[Fix]:
     """Objects that share a helper change together, so that no fields belie their version."""
     by_place: dict[tuple[str, int], Fix] = {}
     for found, old in guards.items():
@@ -47,7 +55,10 @@ def check(guards: Mapping[Object, list[Choice]], workspace: Workspace) -> Iterat
             by_place |= dict.fromkeys(_places(fix), fix)
         elif fix:
             yield fix
-    yield from dict.fromkeys(by_place.values())
+    stuck = {version_choices.headers(found, "apiVersion")[0] for found in half_done}
+    for fix in dict.fromkeys(by_place.values()):
+        is_stuck = not stuck.isdisjoint(node for node, _ in fix.spotted)
+        yield fix.left_to_a_person("The new branch would get old fields.") if is_stuck else fix
 
 
 def _places(fix: Fix) -> list[tuple[str, int]]:
@@ -85,6 +96,10 @@ def _fix(found: Object, old: list[Choice], workspace: Workspace) -> Fix | None:
     ]
     edits = described(Set(found.version_node, api.successors()[-1].name))
     advice = " ".join(_ADVICE[quirk] for quirk in quirks)
+    if Quirk.NO_KINDS in quirks and any(
+        not question[1] for _, action in everything for question in _kind_questions(action, api)
+    ):  # through a variable, which may not have the cluster's version beside it
+        return Fix([spot(found, api, workspace, Status.MANUAL, advice=advice)])
     for (script, _), hunk in cures:
         if not (splices := _in_files(script, hunk, workspace)):
             return Fix([spot(found, api, workspace, Status.MANUAL, advice=advice)])
@@ -128,13 +143,19 @@ def _cures(
     return cures
 
 
+def _kind_questions(action: Action, api: Api) -> Iterator[re.Match[str]]:
+    """Those for the newest version's kind that have no test of the release beside them."""
+    new = api.successors()[-1]
+    for match in asking_for(f"{new.name}/{new.kind}").finditer(action.text):
+        is_paired = action.text.startswith(") (semverCompare", match.end())
+        if new.needs and not (new.removed or is_paired):
+            yield match
+
+
 def _with_the_release(action: Action, api: Api) -> Iterator[Hunk]:
     """A real cluster gives both questions the same answer."""
-    new = api.successors()[-1]
-    name = re.escape(f"{new.name}/{new.kind}")
-    question = rf'([$\w.]*\.Capabilities)\.APIVersions\.Has\s+"{name}"(?!\) \(semverCompare)'
-    for match in re.finditer(question, action.text) if new.needs and not new.removed else ():
-        either = f"or ({match[0]}) ({from_release(new.needs[0], match[1])})"
+    for match in (match for match in _kind_questions(action, api) if match[1]):
+        either = f"or ({match[0]}) ({from_release(api.successors()[-1].needs[0], match[1])})"
         yield Hunk(action.start + match.start(), action.start + match.end(), either)
 
 

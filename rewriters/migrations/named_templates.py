@@ -28,6 +28,11 @@ def templates_in(workspace: Workspace) -> Iterator[File]:
     return (file for file in workspace.files.values() if file.form is Form.CHART_TEMPLATE)
 
 
+def script_of(file: File) -> Script:
+    template = file.source and file.source.template
+    return template.script if template else Script(file.text)
+
+
 def chart_field(chart: str, key: str, workspace: Workspace) -> str:
     documents = workspace.files[posixpath.join(chart, "Chart.yaml")].documents
     return next((document.text_at(key) for document in documents), "")
@@ -57,8 +62,7 @@ def plain_calls(found: Object, workspace: Workspace) -> list[Placed]:
             return []
         if name not in file.text:
             continue
-        template = file.source and file.source.template
-        script = template.script if template else Script(file.text)
+        script = script_of(file)
         uses = (script.before(match.start()) for match in re.finditer(re.escape(name), script.text))
         calls += [(script, action) for action in uses if action and name in action.text]
     calls = [call for call in calls if call[1].keyword not in ("/*", "define")]
@@ -105,8 +109,8 @@ def reached(script: Script, start: Iterable[Action], workspace: Workspace) -> li
         more: list[Placed] = []
         for name in (name for name in dict.fromkeys(calls_in(user.text)) if name not in seen):
             seen.add(name)
-            for script_of_helper, first, last in workspace.helpers.named(name):
-                more += ((script_of_helper, a) for a in script_of_helper.between(first, last))
+            for home, first, last in workspace.helpers.named(name):
+                more += ((home, action) for action in home.between(first, last))
         scope = _define_at(own, user.start)
         for name in _VARIABLE.findall(user.text):
             if (own, scope, name) not in seen:

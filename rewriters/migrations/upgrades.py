@@ -24,6 +24,14 @@ from rewriters.workspace.fixes import NeedsPersonError
 
 _SCHEMA_COMMENT = re.compile(r"#\s*yaml-language-server:\s*\$schema=\S+")
 _CRD = APIS["apiextensions.k8s.io/v1", "CustomResourceDefinition"]
+_CRD_FAULTS = {
+    "crd-preserve-unknown-fields": (
+        "`preserveUnknownFields: true` is refused in a new v1 CRD, and beside defaults."
+    ),
+    "crd-defaults": (
+        "This CRD has defaults, which are refused if the live one was created as v1beta1."
+    ),
+}
 _TOP_FIELDS = {
     **dict.fromkeys(("metadata", "spec", "roleRef"), Kind.MAPPING),
     **dict.fromkeys(("rules", "subjects"), Kind.SEQUENCE),
@@ -57,6 +65,12 @@ class Upgrade:
     @property
     def can_go(self) -> bool:
         return not (self.obstacle or self.waits_for)
+
+    @property
+    def is_due(self) -> bool:
+        """Of a repair: whether the object is known to need it."""
+        is_clear = self.obstacle and not isinstance(self.obstacle, UnclearError)
+        return bool(self.change.edits or is_clear)
 
 
 def rule_for(api: Api) -> str:
@@ -110,18 +124,21 @@ def upgrades_for(found: Object, workspace: Workspace) -> Iterator[Upgrade]:
         return
     if api.is_old and (upgrade := _upgrade(found, api, workspace)):
         yield upgrade
-    elif not api.is_old and api.kind == found.kind:
-        message = f"This `{api.name}` {api.kind} is still written for an older version."
-        yield from _repair(found, api, workspace, "old-fields", message, conversions_into(api))
+    yield from (repair for repair in _repairs(found, api, workspace) if repair.is_due)
+
+
+def _repairs(found: Object, api: Api, workspace: Workspace) -> Iterator[Upgrade]:
+    if not api.is_old and api.kind == found.kind and "old-fields" in workspace.rules:
+        yield repair_of(found, api, workspace)
     if api is _CRD:
         from rewriters.migrations.conversions.crds import CURE_DEFAULTS, CURE_TRUE
 
-        message = "`preserveUnknownFields: true` is refused in a new v1 CRD, and beside defaults."
-        yield from _repair(
-            found, api, workspace, "crd-preserve-unknown-fields", message, [CURE_TRUE]
-        )
-        message = "This CRD has defaults, which are refused if the live one was created as v1beta1."
-        yield from _repair(found, api, workspace, "crd-defaults", message, [CURE_DEFAULTS])
+        for rule, cure in (
+            ("crd-preserve-unknown-fields", CURE_TRUE),
+            ("crd-defaults", CURE_DEFAULTS),
+        ):
+            if rule in workspace.rules:
+                yield _repair(found, api, workspace, rule, _CRD_FAULTS[rule], [cure])
 
 
 @cache
@@ -147,7 +164,7 @@ def _upgrade(found: Object, old: Api, workspace: Workspace) -> Upgrade | None:
     if final.is_old and new is None and (final is old or (target and final.is_gone_in(target))):
         upgrade.obstacle = NeedsPersonError(conversion_of(final).summary)
         return upgrade
-    _convert(upgrade)
+    _attempt(upgrade)
     if new and not upgrade.obstacle:
         _change_version(upgrade)
     elif workspace.files[found.path].name in FLUX_GENERATED_NAMES:
@@ -157,6 +174,12 @@ def _upgrade(found: Object, old: Api, workspace: Workspace) -> Upgrade | None:
     return upgrade
 
 
+def repair_of(found: Object, api: Api, workspace: Workspace) -> Upgrade:
+    """What an object still needs, if it has this current version."""
+    message = f"This `{api.name}` {api.kind} is still written for an older version."
+    return _repair(found, api, workspace, "old-fields", message, conversions_into(api))
+
+
 def _repair(
     found: Object,
     api: Api,
@@ -164,18 +187,26 @@ def _repair(
     rule: str,
     message: str,
     conversions: list[Conversion],
-) -> Iterator[Upgrade]:
-    if rule not in workspace.rules:
-        return
+) -> Upgrade:
     change = Change(workspace, Role.HALF_MIGRATED, workspace.graph.above(found.path))
     upgrade = Upgrade(found, rule, message, api, api, change, conversions)
-    _convert(upgrade)
-    is_unclear = isinstance(upgrade.obstacle, UnclearError) and not change.edits
-    if (change.edits or upgrade.obstacle) and not is_unclear:
-        yield upgrade
+    _attempt(upgrade)
+    return upgrade
 
 
-def _convert(upgrade: Upgrade) -> None:
+def convert(found: Object, conversions: list[Conversion], change: Change) -> None:
+    """Collect the edits in `change`, or raise."""
+    with templates.as_called(found, change.workspace):
+        for conversion in conversions:
+            conversion.convert(found.node, change)
+        change.edits = templates.fit(change.edits)
+    if change.role is Role.OBJECT and change.workspace.chart_of(found.path) is not None:
+        from rewriters.migrations.fading_conditions import refuse_fading_parts
+
+        refuse_fading_parts(found, change.workspace)
+
+
+def _attempt(upgrade: Upgrade) -> None:
     node, change = upgrade.object.node, upgrade.change
     try:
         if upgrade.object.kind != upgrade.old.kind:
@@ -183,10 +214,7 @@ def _convert(upgrade: Upgrade) -> None:
         if change.role is Role.OBJECT and not node.source.template:
             for key, kind in _TOP_FIELDS.items():
                 fields.field(node, key, kind)
-        with templates.as_called(upgrade.object, change.workspace):
-            for conversion in upgrade.conversions:
-                conversion.convert(node, change)
-            change.edits = templates.fit(change.edits)
+        convert(upgrade.object, upgrade.conversions, change)
     except NeedsPersonError as obstacle:
         upgrade.obstacle = obstacle.with_traceback(None)
     except UneditableError as error:

@@ -4,8 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rewriters.migrations.conditions import KUBERNETES_VERSION, conditions_of, excludes
+from rewriters.migrations.conditions import (
+    KUBERNETES_VERSION,
+    QUESTION,
+    Quirk,
+    can_render,
+    conditions_of,
+    excludes,
+)
 from rewriters.model.apis import APIS, Api
+from rewriters.model.releases import Release, Version
 from rewriters.repository.charts import calls_in
 from rewriters.repository.file import Object
 from rewriters.text import Node
@@ -13,7 +21,6 @@ from rewriters.text.actions import Action, Branch, Role, Script, is_within
 from rewriters.workspace import Workspace
 
 _VERSION = re.compile(r"(?<![\w./-])([a-z][a-z0-9.-]*+/)?(v\d++(?:(?:alpha|beta)\d++)?)?(?![\w/])")
-QUESTION = re.compile(r'(?:APIVersions|\$\w+)\.Has\s++(?:"([^"]*+)")?')
 _VALUE = re.compile(r"\.Values((?:\.\w+)+)")
 _VARIABLE = re.compile(r"\$\w+")
 _LIBRARY_GUARD = ".capabilities."  # in the names of helpers whose text may not be here
@@ -53,6 +60,21 @@ def has_one_version(found: Object) -> bool:
     return all(is_within(template.branch_of(kind), branch) for kind in headers(found, "kind"))
 
 
+def choosing_actions(found: Object) -> list[Action]:
+    """The conditions around its versions that are not around its kind, and the actions in them."""
+    template = found.node.source.template
+    assert template
+    shared = template.branch_of([*headers(found, "kind"), found.node][0])
+    return [
+        action
+        for node in headers(found, "apiVersion")
+        for action in (
+            *conditions_of(template.branch_of(node)[len(shared) :]),
+            *template.between(node.start, node.end),
+        )
+    ]
+
+
 def choices_of(found: Object, workspace: Workspace) -> list[Choice]:
     texts = _Tracer(found, workspace).trace("apiVersion")
     kinds = {
@@ -73,6 +95,21 @@ def choices_of(found: Object, workspace: Workspace) -> list[Choice]:
     ((name, branch),) = names
     apis = [api for api in APIS.values() if api.name == name]
     return [Choice(api, branch) for api in apis] if all(api.removed for api in apis) else []
+
+
+def is_chosen_from_the_start(new: Api, choices: list[Choice]) -> bool:
+    """Whether just the clusters that serve it get it, with any provider and in any Helm."""
+    assert new.since
+    releases = [
+        Release(new.product, Version(1, minor))
+        for minor in range(max(api.removed.minor for api, _ in choices if api.removed) + 1)
+    ]
+    return all(
+        {api is new for api, branch in choices if can_render(branch, release, quirk)}
+        == {release.version >= new.since}
+        for release in releases
+        for quirk in (None, *Quirk)
+    )
 
 
 def asks_the_cluster(found: Object, workspace: Workspace) -> bool:

@@ -9,16 +9,22 @@ from rewriters.migrations import templates, version_choices
 from rewriters.migrations.branching import only_if
 from rewriters.migrations.change import Change, Role
 from rewriters.migrations.conditions import (
-    KUBERNETES_VERSION,
+    asking_for,
     can_render,
-    conditions_of,
     from_release,
     is_at_root,
     may_hold,
 )
+from rewriters.migrations.fading_conditions import may_hide, other_dependant
 from rewriters.migrations.named_templates import knows_the_root, reached, templates_in
-from rewriters.migrations.upgrades import conversions_between, message_for, rule_for
-from rewriters.migrations.version_choices import QUESTION, Choice
+from rewriters.migrations.upgrades import (
+    conversions_between,
+    convert,
+    message_for,
+    repair_of,
+    rule_for,
+)
+from rewriters.migrations.version_choices import Choice, is_chosen_from_the_start
 from rewriters.model.apis import APIS, Api
 from rewriters.model.findings import Status, code
 from rewriters.model.releases import Product
@@ -35,7 +41,6 @@ _FROM_A_VALUE = re.compile(
     r"""(?P<root>\$?)\.Values(?P<path>(?:\.\w+)+)(?:\s*\|\s*default\s+"(?P<last>[^"]*)")?"""
     r"""(?:\s*\|\s*quote)?\s*\}\}"""
 )
-_UPPER_BOUND = re.compile(r'semverCompare\s+"[^"]*<')
 _MESSAGE = re.compile(r'required\s+"[^"]*"')
 _NO_INPUT = re.compile(r'(?:include|template)\s+"[^"]*"\s+[.$](?![\w.])|"[^"]*"')
 _REFERENCE = re.compile(r"(?<![\w.$])(?:[$.][\w.]*|lookup\b)")
@@ -100,17 +105,14 @@ class VersionFixer:
         new = old.destination(target) if target else None
         if new is None or new.removed or workspace.chart_of(found.path) is None:
             raise NeedsPersonError("")
-        olds = {choice.api for choice in self._choices[found]}
+        olds = {choice.api for choice in self._choices[found] if choice.api.name != new.name}
         if any(new.name not in (later.name for later in api.successors()) for api in olds):
             raise NeedsPersonError("")
         ways = {tuple(map(id, conversions_between(api, APIS[new.name, api.kind]))) for api in olds}
         if len(ways) > 1 or (len({api.kind for api in olds}) > 1 and any(ways)):
             raise NeedsPersonError("Its old versions differ, so the one that is deployed matters.")
         change = Change(workspace, Role.OBJECT)
-        with templates.as_called(found, workspace):
-            for conversion in conversions_between(old, new):
-                conversion.convert(found.node, change)
-            change.edits = templates.fit(change.edits)
+        convert(found, conversions_between(old, new), change)
         return new, change
 
     def _spot(self, found: Object, old: Api, what: str, change: Change, **more: Any) -> Spotted:
@@ -125,16 +127,7 @@ class VersionFixer:
         kinds = version_choices.headers(found, "kind")
         if len(kinds) > 1 or "{{" in found.kind or old.product is not Product.KUBERNETES:
             raise NeedsPersonError("")
-        shared = template.branch_of(kinds[0])
-        choosing = [
-            action
-            for node in version_choices.headers(found, "apiVersion")
-            for action in (
-                *conditions_of(template.branch_of(node)[len(shared) :]),
-                *template.between(node.start, node.end),
-            )
-        ]
-        sources = reached(template.script, choosing, workspace)
+        sources = reached(template.script, version_choices.choosing_actions(found), workspace)
         text = "".join(action.text for _, action in sources)
         if not _are_all_removed(found) and any(_reads_an_input(*source) for source in sources):
             raise NeedsPersonError("A new branch would override what its values ask for.")
@@ -143,46 +136,44 @@ class VersionFixer:
         new, change = self._converted(found, old)
         if not new.needs:
             raise NeedsPersonError("")
-        edits = only_if(from_release(new.needs[0]), found, change.edits, new.name)
+        is_chosen = is_chosen_from_the_start(new, self._choices[found])
+        edits = only_if(
+            from_release(new.needs[0]), found, change.edits, "" if is_chosen else new.name
+        )
         edits += self._let_it_render(found, old, new, change)
-        what = f"add a branch that renders {code(new.name)} from {new.needs[0]} on"
+        shown = "its fields" if is_chosen else code(new.name)
+        what = f"add a branch that renders {shown} from {new.needs[0]} on"
         return Fix([self._spot(found, old, what, change)], edits)
+
+    def _closed_arms(self, found: Object, old: Api) -> Iterator[Arm]:
+        """Those around the object that are not taken once its old version is gone."""
+        template = found.node.source.template
+        assert template
+        assert old.breaks_in
+        for arm in template.branch_of(version_choices.headers(found, "kind")[0]):
+            if not can_render((arm,), old.breaks_in):
+                yield arm
+            elif may_hide(arm, found, self._workspace):
+                raise NeedsPersonError("Its own condition may hide it on newer clusters.")
 
     def _let_it_render(self, found: Object, old: Api, new: Api, change: Change) -> Iterator[Edit]:
         """A chart that asks for the old version first would leave the object out."""
-        template, release = found.node.source.template, old.breaks_in
-        assert template
-        assert release
-        for arm in template.branch_of(version_choices.headers(found, "kind")[0]):
-            if can_render((arm,), release):
-                if self._may_ask_for_old(found, arm, new):
-                    raise NeedsPersonError("Its own condition may hide it on newer clusters.")
-                continue
+        assert old.breaks_in
+        question = asking_for(old.name, f"{old.name}/{old.kind}")
+        either = rf"or (\g<0>) ({from_release(new.needs[0])})"
+        for arm in self._closed_arms(found, old):
             opening, closing = arm.block.actions[0], arm.block.actions[-1]
-            asked = rf'(?:\S*Capabilities\.APIVersions|\$\w+)\.Has\s+"{re.escape(old.name)}"'
-            question = re.compile(rf"(?<![^\s(])(?!\(){asked}")
-            either = rf"or (\g<0>) ({from_release(new.needs[0])})"
             objects = self._workspace.files[found.path].objects
             inside = [o for o in objects if opening.start < o.node.start < closing.start]
             is_its_own = len(arm.block.actions) == 2 and inside == [found]
-            if not (is_its_own and may_hold(question.sub(either, opening.body), release)):
+            if not (is_its_own and may_hold(question.sub(either, opening.body), old.breaks_in)):
                 raise NeedsPersonError("")
+            if other := other_dependant(old, found.path, self._workspace):
+                raise NeedsPersonError(f"More in {code(other)} waits for the old version, too.")
             change.caution(
                 f"Clusters without {code(old.name)} did not get this object, and now they do."
             )
             yield Splice(found.node, opening.start, opening.end, question.sub(either, opening.text))
-
-    def _may_ask_for_old(self, found: Object, arm: Arm, new: Api) -> bool:
-        """In a way that `can_render` does not follow. Nor can a render: Helm lists removed APIs."""
-        template, own = found.node.source.template, list(conditions_of((arm,)))
-        assert template
-        actions = [action for _, action in reached(template.script, own, self._workspace)]
-        text = "\n".join(action.text for action in actions)
-        asked = {name.removesuffix(f"/{new.kind}") for name in QUESTION.findall(text)}
-        olds = {api.name for api in APIS.values() if api.kind == found.kind and api.removed}
-        if "" in asked or (asked & olds and new.name not in asked):  # "" is a computed name
-            return True
-        return bool(KUBERNETES_VERSION.search(text) and _UPPER_BOUND.search(text))
 
     def _setting_of(self, found: Object) -> _Setting | None:
         node, *others = version_choices.headers(found, "apiVersion") or [found.node]
@@ -217,6 +208,11 @@ class VersionFixer:
             if not (old and old.removed and knows_the_root(found, workspace)):
                 raise NeedsPersonError("")
             new, change = self._converted(found, old)
+            if any(self._closed_arms(found, old)):
+                raise NeedsPersonError("Its own condition hides it on newer clusters.")
+            pins = change.edits and any(c.adds_to_whole for c in conversions_between(old, new))
+            if pins and not repair_of(found, new, workspace).is_due:
+                raise NeedsPersonError("Users who set the new one already would get old defaults.")
             values.add(value := new.name.removeprefix(setting.prefix))
             if len(values) > 1 or setting.prefix + value != new.name:
                 raise NeedsPersonError(f"No value of {code(path[1:])} suits all that read it.")

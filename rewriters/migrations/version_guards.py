@@ -1,9 +1,10 @@
 """Templates that choose their apiVersion or kind as they render, and may choose an old one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rewriters.migrations import guard_quirks, templates, text_mentions, version_choices
+from rewriters.migrations import guard_quirks, old_bodies, templates, text_mentions, version_choices
 from rewriters.migrations.conditions import can_render, excludes, is_understood
 from rewriters.migrations.upgrades import reason_to_wait
 from rewriters.migrations.version_choices import Choice
@@ -27,27 +28,49 @@ def check(workspace: Workspace) -> Iterator[Fix]:
     }
     guarded = {found for found in choosing if version_choices.asks_the_cluster(found, workspace)}
     # The other arm of a guard may be another document, or another file of the chart.
-    current: dict[tuple[str | None, str], list[Choice]] = defaultdict(list)
+    current: dict[tuple[str | None, str], list[Object]] = defaultdict(list)
     for found in guarded:
         if not any(choice.api.removed for choice in choosing[found]):
-            for choice in choosing[found]:
-                current[workspace.chart_of(found.path), choice.api.kind].append(choice)
+            for kind in {choice.api.kind for choice in choosing[found]}:
+                current[workspace.chart_of(found.path), kind].append(found)
     fixer = VersionFixer(choosing, workspace)
-    working = {}
+    working, half_done = {}, set()
     for found, own in choosing.items():
         old = sorted((c for c in own if c.api.removed), key=lambda c: c.api.removed or (0, 0))
-        if not old:
-            continue
-        others = current[workspace.chart_of(found.path), old[-1].api.kind]
-        if found in guarded and (
-            _guard_works(old[-1], own, others)
-            or _guard_works(old[-1], own, list(_in_other_arms(found, choosing, workspace)))
-        ):
+        if old:
+            others = current[workspace.chart_of(found.path), old[-1].api.kind]
+            heirs = [c for other in others if _name(other) == _name(found) for c in choosing[other]]
+            heirs += _in_other_arms(found, choosing, workspace)
+            if not (found in guarded and _guard_works(old[-1], own, heirs)):
+                strangers = [choice for other in others for choice in choosing[other]]
+                if found in guarded and _guard_works(old[-1], own, strangers):
+                    yield _with_unknown_heir(found, old[-1].api, workspace)
+                elif fix := _fix(found, old[-1].api, workspace, fixer, is_guarded=found in guarded):
+                    yield fix
+                continue
             working[found] = old
-        elif fix := _fix(found, old[-1].api, workspace, fixer, is_guarded=found in guarded):
+        if fix := old_bodies.check(found, own, workspace, fixer):
+            half_done.add(found)
             yield fix
-    yield from guard_quirks.check(working, workspace)
+    yield from guard_quirks.check(working, half_done, workspace)
     yield from text_mentions.check(workspace)
+
+
+def _name(found: Object) -> str:
+    """The same for the ways to call one helper."""
+    return re.sub(r"\b(?:template|include|quote)\b|\W", "", found.name)
+
+
+def _with_unknown_heir(found: Object, api: Api, workspace: Workspace) -> Fix:
+    advice = (
+        f"Newer clusters do not get it, and the chart's other {api.kind} has another name. Unless "
+        f"that one takes its place, add a branch with `{api.successors()[-1].name}`."
+    )
+    wait = reason_to_wait(
+        api, workspace.targets.of(api.product, found.path), workspace.options.upgrade_to
+    )
+    status = Status.LATER if wait else Status.MANUAL
+    return Fix([spot(found, api, workspace, status, advice=wait or advice)])
 
 
 def _in_other_arms(

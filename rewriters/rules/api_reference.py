@@ -51,11 +51,28 @@ def _api_of(reference: Node) -> Api | None:
 
 def _scale_target(reference: Node, scaler: Object, workspace: Workspace) -> Iterator[Fix]:
     """Only the group is used, so an old version of the right group is left alone."""
-    api = _api_of(reference)
+    api, version = _api_of(reference), reference.get("apiVersion")
+    if version and "{{" in reference.text_at("kind"):  # all that `extensions` scaled went one way
+        api = APIS.get((version.value, _SCALABLE[0]))
     if api and api.group == "extensions":
         yield from _upgrade(reference, api, workspace, breaks=True)
+    elif version and reference.source.template and fields.is_computed(version):
+        yield from _chosen_version(reference, version, scaler, workspace)
     elif _lacks_group(reference, scaler) and not workspace.graph.patches_in(scaler.path):
         yield _add_group(reference, workspace)
+
+
+def _chosen_version(
+    reference: Node, version: Node, scaler: Object, workspace: Workspace
+) -> Iterator[Fix]:
+    from rewriters.migrations.version_choices import choices_of  # a plain manifest needs none
+
+    named = Object(reference, scaler.path, version.value, reference.text_at("kind"), "", "")
+    apis = [choice.api for choice in choices_of(named, workspace)]
+    if apis and all(api.group == "extensions" for api in apis):
+        for fix in _upgrade(reference, apis[0], workspace, breaks=True):
+            reason = "The template takes the version from values or a helper."
+            yield fix.left_to_a_person(reason) if fix.edits else fix
 
 
 def _lacks_group(reference: Node, scaler: Object) -> bool:

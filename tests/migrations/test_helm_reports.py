@@ -23,6 +23,7 @@ POLICY = "kind: PodSecurityPolicy\nmetadata:\n  name: till\n"
 
 
 NEW, OLD = "apiVersion: policy/v1", "apiVersion: policy/v1beta1"
+INGRESSES = "apiVersion: networking.k8s.io/v1", "apiVersion: extensions/v1beta1"
 
 SILENT = {
     "two lines": budget(LABELS, either(HAS % "policy/v1", NEW, OLD)),
@@ -59,6 +60,12 @@ SILENT = {
         "          service: {name: till, port: {number: 80}}\n          {{- else }}\n"
         "          serviceName: till\n          servicePort: 80\n          {{- end }}\n"
     ).replace("extensions/v1beta1", "networking.k8s.io/v1"),
+    "fields that follow a variable": f"{{{{- $v1 := {AT_LEAST % '1.19'} }}}}\n"
+    + either("$v1", *INGRESSES)
+    + ingress(
+        only_if("$v1", "      - {pathType: Exact, backend: {service: {name: till}}}\n")
+        + only_if("not $v1", "      - backend: {serviceName: till, servicePort: 80}\n")
+    ).partition("\n")[2],
     "current version in values": {
         PATH: role("rbac.authorization.k8s.io/{{ .Values.api }}"),
         "values.yaml": "api: v1\n",
@@ -88,6 +95,30 @@ REPORTED = {
             "templates/good.yaml": budget(LABELS, either(HAS % "policy/v1", NEW, OLD)),
         },
         "No branch",
+    ),
+    "beside a guarded object of another name": (
+        {
+            PATH: only_if(HAS % "policy/v1beta1", budget(LABELS)),
+            "templates/web.yaml": only_if(HAS % "policy/v1", budget(LABELS, NEW + "\n")).replace(
+                "name: till", "name: web"
+            ),
+        },
+        "another name",
+    ),
+    "a value that already works with the new version": (
+        {
+            PATH: deployment(spec=f"  selector:{LABELS}\n").replace(
+                "extensions/v1beta1", "{{ .Values.api }}"
+            ),
+            "values.yaml": "api: extensions/v1beta1\n",
+        },
+        "would get old defaults",
+    ),
+    "a misled guard whose fields ask through a variable": (
+        "{{- $apis := .Capabilities.APIVersions }}\n"
+        + budget(LABELS, either(HAS % "policy/v1/PodDisruptionBudget", NEW, OLD))
+        + only_if('$apis.Has "policy/v1/PodDisruptionBudget"', "  maxUnavailable: 1\n"),
+        "knows no",
     ),
     "chosen by a value": (budget(LABELS, either(".Values.flag", NEW, OLD)), "from values"),
     "an old fallback, which other values may reach": (
@@ -160,6 +191,37 @@ def test_is_reported(name):
     finding = fix_chart(files).only()
     assert (finding.rule, finding.status) == ("kubernetes-api", "manual")
     assert words in finding.advice
+
+
+def test_old_fields_that_cannot_get_a_branch_are_reported():
+    guard = either(AT_LEAST % "1.9", "apiVersion: apps/v1", "apiVersion: extensions/v1beta1")
+    run = fix_chart(guard + deployment().partition("\n")[2])
+    assert run.statuses == [("old-fields", "manual")]
+    assert "selector" in run.only().advice
+
+
+def test_a_misled_guard_is_not_turned_towards_old_fields():
+    test = 'semverCompare ">=1.9" .Capabilities.KubeVersion.Version'
+    guard = either(test, "apiVersion: apps/v1", "apiVersion: extensions/v1beta1")
+    run = fix_chart(guard + deployment().partition("\n")[2])
+    assert run.statuses == [("kubernetes-api", "manual"), ("old-fields", "manual")]
+
+
+@pytest.mark.parametrize(
+    ("version", "kind", "statuses"),
+    [
+        ("extensions/v1beta1", "{{ .Values.kind }}", [("api-reference", "safe")]),
+        ("{{ .Values.old }}", "Deployment", [("api-reference", "manual")]),
+        ("{{ .Values.new }}", "Deployment", []),
+    ],
+)
+def test_the_target_of_an_autoscaler(version, kind, statuses):
+    scaler = (
+        "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata:\n  name: till\n"
+        f"spec:\n  scaleTargetRef:\n    apiVersion: {version}\n    kind: {kind}\n"
+    )
+    values = "old: extensions/v1beta1\nnew: apps/v1beta2\n"
+    assert fix_chart({PATH: scaler, "values.yaml": values}).statuses == statuses
 
 
 def test_repeats_in_two_arms_are_two_findings():

@@ -54,6 +54,7 @@ OVERRIDES = (
     {},
     {"metrics": OLD_METRICS, "keep": 0, "surge": "", "type": "Exact", "update": "RollingUpdate"},
     {"port": "web", "flag": True, "extra": OLD_PATHS, "roll": {"type": "Recreate"}},
+    {"rules": [{"host": "a.example.test"}, {"http": {"paths": OLD_PATHS}}]},
     {"port": "8080", "roll": {"rollingUpdate": {"maxUnavailable": 0}}},
 )
 LABELS = " {matchLabels: {app: till}}"
@@ -62,6 +63,8 @@ BETAS = ("apiVersion: networking.k8s.io/v1beta1", "apiVersion: extensions/v1beta
 NEW, OLD = "apiVersion: policy/v1", "apiVersion: policy/v1beta1"
 EXTRA = "{{- with .Values.extra }}\n{{ toYaml . | indent 6 }}\n{{- end }}\n"
 PATH_TYPE = "        {{- if .Values.flag }}\n        pathType: Prefix\n        {{- end }}\n"
+RULES = ingress().partition("  - host")[0]
+WITH_TYPE = "        {{- with .Values.type }}\n        pathType: {{ . }}\n        {{- end }}\n"
 CALL = '{{- include "till.selectorLabels" . | nindent 8 }}'
 ROLL = '((.Values.roll).type | default "RollingUpdate")'
 TYPE = f"  strategy:\n    type: {{{{ {ROLL} }}}}\n"
@@ -108,6 +111,10 @@ CONVERTED = {
         "paths:\n", "paths:\n      {{- with .Values.extra }}{{ toYaml . | nindent 6 }}{{ end }}\n"
     ),
     "paths alone": ingress("        {{- toYaml .Values.extra | nindent 8 }}\n"),
+    "rules after": RULES
+    + "    - host: a.example.test\n"
+    + EXTRA.replace("extra", "rules").replace("6", "4"),
+    "rules alone": RULES + "    {{- toYaml (.Values.rules | default list) | nindent 4 }}\n",
     "paths from a helper": with_helper(
         ingress('{{ include "it" . | indent 6 }}\n'),
         "- backend:\n    serviceName: a\n    servicePort: {{ .Values.port }}",
@@ -208,11 +215,24 @@ BRANCHED = {
     "helper with one answer": from_helper('{{- print "policy/v1beta1" -}}\n'),
     "variable": budget(LABELS, '{{- $api := "policy/v1beta1" }}\napiVersion: {{ $api }}\n'),
     "only where served": only_if(f"and .Values.enabled ({HAS % 'policy/v1beta1'})", budget(LABELS)),
+    "a pathType in a `with`, under a guard": either(AT_LEAST % "1.14", *BETAS)
+    + BODY.replace("path: /\n", "path: /\n" + WITH_TYPE),
     "an old object in each arm": either(
         AT_LEAST % "1.14", f"{BETAS[0]}\n{BODY}", f"{BETAS[1]}\n{BODY}"
     ),
     "guard in a define": named(either(AT_LEAST % "1.14", *BETAS) + BODY),
 }
+
+V1 = "apiVersion: networking.k8s.io/v1"
+# Their guards have a served branch, but their fields have none.
+HALF_DONE = {
+    "exact guard": either(AT_LEAST % "1.19", V1, BETAS[1]) + BODY,
+    "later guard": either(AT_LEAST % "1.22", V1, BETAS[1]) + BODY + EXTRA,
+    "guard in a variable": f"{{{{- $new := {AT_LEAST % '1.19'} }}}}\n"
+    + either("$new", V1, BETAS[1])
+    + BODY,
+}
+BRANCHED |= HALF_DONE
 
 BARE = 'semverCompare ">=1.21" .Capabilities.KubeVersion.Version'
 KIND = HAS % "policy/v1/PodDisruptionBudget"
@@ -233,6 +253,7 @@ MISLED = {
 
 LEFT = {
     "port in quotes": ingress(port="{{ .Values.port | quote }}"),
+    "rules at the column of the spec's own keys": ingress() + EXTRA.replace("6", "2"),
     "port in flow style": ingress("      - backend: {serviceName: a, servicePort: {{ .Port }} }\n"),
     "paths that are written one by one": ingress() + "      - {{ toJson .Values.extra }}\n",
     "lines that may join a path": ingress() + "{{ toYaml .Values.extra | indent 8 }}\n",
@@ -398,6 +419,19 @@ def test_is_left_to_a_person(name):
 def test_a_guard_that_cannot_be_misled_is_no_finding(test):
     assert fix_chart(budget(LABELS, either(test, NEW, OLD))).findings == ()
     assert fix_chart(budget(LABELS, TERNARY % test)).findings == ()
+
+
+@pytest.mark.parametrize("name", HALF_DONE)
+def test_old_fields_below_a_working_guard_get_a_branch(name):
+    run = fix_chart(_chart(HALF_DONE[name]))
+    assert (run.only().rule, str(run.only().breaks_in)) == ("old-fields", "Kubernetes 1.19")
+    assert run.text(PATH).count(f"{V1}\n") == (1 if name == "exact guard" else 2)
+
+
+def test_a_question_for_the_kind_is_widened_too():
+    question = HAS % "policy/v1beta1/PodDisruptionBudget"
+    run = fix_chart(only_if(question, budget(LABELS)))
+    assert f'if or ({question}) (semverCompare ">=1.21-0"' in run.text(PATH)
 
 
 def test_a_field_that_the_values_set_keeps_its_line():

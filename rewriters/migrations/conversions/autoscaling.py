@@ -54,11 +54,11 @@ def _autoscaler(node: Node, change: Change) -> None:
 
 
 def _spec(spec: Node, change: Change) -> None:
+    if change.role is not Role.OBJECT:  # nothing says which version they are written for
+        return
     for metrics in (child for child in spec.children if fields.item_writers(child)):
         from rewriters.migrations import chart_metrics  # a plain manifest need not load it
 
-        if change.role is not Role.OBJECT:  # nothing says which version they are written for
-            raise fields.computed(metrics)
         edits = chart_metrics.convert_as_they_render(metrics, change.workspace)
         change.do("convert the metrics that values or helpers add, as they render", edits)
 

@@ -93,6 +93,7 @@ def _backend(backend: Node, change: Change) -> None:
 
 def _spec(spec: Node, change: Change) -> None:
     change.rename(spec, "backend", "defaultBackend")
+    _written_items(spec, change)
     for tls in spec.items_at("tls") if change.role is not Role.HALF_MIGRATED else ():
         secret = tls.text_at("secretName")
         if secret and not _is_substituted(secret) and not _SUBDOMAIN.fullmatch(secret):
@@ -120,14 +121,14 @@ def _is_valid_path(entry: Node) -> bool:
     return bool(path.startswith("/") and has_backend) or _is_substituted(path + name)
 
 
-def _http(http: Node, change: Change) -> None:
-    for paths in (child for child in http.children if fields.item_writers(child)):
+def _written_items(holder: Node, change: Change) -> None:
+    if change.role is not Role.OBJECT:  # nothing says which version they are written for
+        return
+    for items in (child for child in holder.children if fields.item_writers(child)):
         from rewriters.migrations import chart_ingresses
 
-        if change.role is not Role.OBJECT:  # nothing says which version they are written for
-            raise fields.computed(paths)
-        edits = chart_ingresses.convert_as_they_render(paths, change.workspace)
-        change.do("convert the paths that values or helpers add, as they render", edits)
+        edits = chart_ingresses.convert_as_they_render(items, change.workspace)
+        change.do(f"convert the {items.key} that values or helpers add, as they render", edits)
 
 
 def _path(path: Node, change: Change) -> None:
@@ -158,7 +159,7 @@ CONVERSIONS = {
         parts={
             "spec": _spec,
             "spec/rules/*": _rule,
-            "spec/rules/*/http": _http,
+            "spec/rules/*/http": _written_items,
             "spec/rules/*/http/paths/*": _path,
             **dict.fromkeys(_BACKENDS, _backend),
         },

@@ -1,0 +1,117 @@
+"""Conditions that may get another answer on the clusters that an object is being fixed for.
+
+No render shows this, since `helm template` lists removed APIs as served.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from rewriters.migrations.conditions import KUBERNETES_VERSION, QUESTION, conditions_of
+from rewriters.migrations.named_templates import Placed, reached, script_of, templates_in
+from rewriters.migrations.version_choices import choosing_actions
+from rewriters.model.apis import APIS, Api
+from rewriters.model.findings import code
+from rewriters.repository.file import Object
+from rewriters.text.actions import Action, Arm, Role, Script
+from rewriters.text.masking import SEPARATOR
+from rewriters.workspace import Workspace
+from rewriters.workspace.fixes import NeedsPersonError
+
+_UPPER_BOUND = re.compile(r'semverCompare\s+"[^"]*<')
+_PART_OF_A_VERSION = re.compile(r"Version\)?\.M(?:inor|ajor)")
+
+
+def refuse_fading_parts(found: Object, workspace: Workspace) -> None:
+    """Raise if a field, or whether the chart renders at all, hangs on an old version."""
+    template = found.node.source.template
+    script = template.script if template else Script("")  # another file may still fail
+    choosing = set(choosing_actions(found) if template else ())
+    separator = SEPARATOR.search(found.node.source.masked, found.node.end)
+    body = script.between(found.node.start, separator.start() if separator else len(script.text))
+    parts = [
+        script.block_of[action].actions if action.is_control else [action]
+        for action in body
+        if action.role in (Role.OPEN, Role.OUTPUT) and action not in choosing
+    ]
+    for actions in parts:
+        if _asks_only_for_old(reached(script, actions, workspace), found.kind):
+            raise NeedsPersonError(
+                f"What {code(actions[0].body)} writes depends on whether the cluster serves an old "
+                "version. Ask for the new one there, too."
+            )
+    for own, failure in _failures(script, choosing, found.path, workspace):
+        tests = conditions_of(own.branch_at(failure.start))
+        if _asks_only_for_old(reached(own, tests, workspace), found.kind):
+            raise NeedsPersonError(
+                f"The chart may stop at {code(failure.body)} where the old version is not served. "
+                "Ask for the new one there, too."
+            )
+
+
+def may_hide(arm: Arm, found: Object, workspace: Workspace) -> bool:
+    """Whether it may keep the object from new clusters in a way that `can_render` cannot see."""
+    template, own = found.node.source.template, list(conditions_of((arm,)))
+    assert template
+    placed = reached(template.script, own, workspace)
+    text = _text_of(placed)
+    indirect = _text_of(each for each in placed if each[1] not in own)
+    if _asks_only_for_old(placed, found.kind) or _asked_of(found.kind, indirect):
+        return True
+    compares = _UPPER_BOUND.search(text) or _PART_OF_A_VERSION.search(text)
+    return bool(KUBERNETES_VERSION.search(text) and (compares or "semverCompare" in indirect))
+
+
+def other_dependant(old: Api, path: str, workspace: Workspace) -> str:
+    """A file of the chart in which something with no old version of its own waits for this one."""
+    for own_path, script in _scripts_holding(old.name, path, workspace):
+        for action in script.actions:
+            if action.role is Role.OPEN and old.name in map(_api_name, _questions(action.text)):
+                inside = script.text[action.end : script.block_of[action].actions[-1].start]
+                if old.name not in QUESTION.sub("", inside) and "apiVersion: {{" not in inside:
+                    return own_path
+    return ""
+
+
+def _failures(
+    script: Script, choosing: set[Action], path: str, workspace: Workspace
+) -> Iterator[Placed]:
+    """One in a helper that only chooses the version is passed by on new clusters."""
+    if "fail" in workspace.helpers.expand(script.text)[0]:
+        others = (a for a in script.actions if a not in choosing and _is_run(script, a))
+        yield from (p for p in reached(script, others, workspace) if p[1].keyword == "fail")
+    for _, other in _scripts_holding("fail ", path, workspace):
+        yield from ((other, a) for a in other.actions if a.keyword == "fail" and _is_run(other, a))
+
+
+def _is_run(script: Script, action: Action) -> bool:
+    return all(arm.action.keyword != "define" for arm in script.branch_at(action.start))
+
+
+def _scripts_holding(word: str, path: str, workspace: Workspace) -> Iterator[tuple[str, Script]]:
+    chart = workspace.chart_of(path)
+    for file in templates_in(workspace):
+        if file.holds(word.encode()) and workspace.chart_of(file.path) == chart:
+            yield file.path, script_of(file)
+
+
+def _asks_only_for_old(placed: list[Placed], kind: str) -> bool:
+    text = _text_of(placed)
+    asked = _asked_of(kind, text)
+    return "" in _questions(text) or (bool(asked) and all(api.removed for api in asked))
+
+
+def _asked_of(kind: str, text: str) -> list[Api]:
+    return [APIS[name, kind] for name in map(_api_name, _questions(text)) if (name, kind) in APIS]
+
+
+def _questions(text: str) -> list[str]:
+    """The names that it asks for, with "" for one that is computed."""
+    return QUESTION.findall(text)
+
+
+def _api_name(asked: str) -> str:
+    return "/".join(asked.split("/")[:2])
+
+
+def _text_of(placed: Iterable[Placed]) -> str:
+    return "\n".join(action.text for _, action in placed)
