@@ -9,7 +9,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from bot.reports.assumptions import assumptions, worth_naming
-from bot.reports.causes import advice_of, by_cause, merged, message_of, shape, steps_of
+from bot.reports.causes import CODE_SPAN, advice_of, by_cause, merged, message_of, shape, steps_of
 from bot.reports.report import Report, has_fix, summary_of_versions
 from bot.reports.terminal import printable
 from bot.reports.words import counted
@@ -21,6 +21,7 @@ _LONGEST_SOURCE_LINE = 160
 _LONGEST_EXCERPT = 12
 _LISTED_WHOLE = 30  # findings; with more, each cause names only its first few places
 _FEW_PLACES = 3
+_LONG_LIST = re.compile(rf"(?<!,) (?:`[^`]+`, ){{{_FEW_PLACES},}}`[^`]+`\.\Z")
 _TOKEN = re.compile(r"""[^\s,\]}]*?(?=:(\s|$))|[^\s,\]}]*""")
 
 
@@ -70,7 +71,7 @@ class Printer:
         report, result = self._report, self._report.result
         steps = steps_of(result.findings)
         lines = [self._paint(f"warning: {text}", _YELLOW) for text in result.warnings]
-        lines += [printable(f"Outside git: {step}") for step in steps]
+        lines += [printable(line) for step in steps for line in _lines_of_step(step)]
         named = tuple(worth_naming(result.targets, result.findings))
         lines += [self._paint(t, _DIM) for t in summary_of_versions(replace(result, targets=named))]
         if report.builds_compared:
@@ -162,6 +163,15 @@ class Printer:
 
     def _paint(self, text: str, style: int) -> str:
         return f"\x1b[{style}m{printable(text)}\x1b[0m" if self._colour else printable(text)
+
+
+def _lines_of_step(step: str) -> list[str]:
+    """A long list at its end gets a line for each name."""
+    names = _LONG_LIST.search(step)
+    if not names:
+        return [f"Outside git: {step}"]
+    listed = (f"  {name.strip('`')}" for name in CODE_SPAN.findall(names[0]))
+    return [f"Outside git: {step[: names.start()]}:", *listed]
 
 
 def _by_rule(findings: Sequence[Finding]) -> list[str]:

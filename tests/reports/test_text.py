@@ -48,3 +48,12 @@ def test_an_unserved_object_has_its_line_in_the_fixed_file(k8sfix, tree):
 
     lines = (root / "a.yaml").read_text().splitlines()
     assert (left["rule"], lines[left["line"]]) == ("unserved-kind", "kind: Ingress")
+
+
+def test_many_charts_to_raise_get_a_line_each(k8sfix, tree):
+    files = {"Chart.yaml": "name: till\n", "templates/role.yaml": OLD_ROLE}
+    tree({f"{chart}/{path}": text for chart in "abcd" for path, text in files.items()})
+
+    listed = "".join(f"  {chart}/Chart.yaml\n" for chart in "abcd")
+    assert f"Raise `version` in:\n{listed}" in k8sfix("check").out
+    assert "Raise `version` in `a/Chart.yaml`.\n" in k8sfix("check", "a").out
