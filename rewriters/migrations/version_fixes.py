@@ -25,12 +25,13 @@ from rewriters.migrations.upgrades import (
     rule_for,
 )
 from rewriters.migrations.version_choices import Choice, is_chosen_from_the_start
+from rewriters.migrations.version_inputs import file_that_sets, overrides
 from rewriters.model.apis import APIS, Api
 from rewriters.model.findings import Status, code
 from rewriters.model.releases import Product
-from rewriters.repository.file import Form, Object
+from rewriters.repository.file import Object
 from rewriters.text import Node
-from rewriters.text.actions import Action, Arm, Script
+from rewriters.text.actions import Arm
 from rewriters.text.edits import Edit, Set, Splice, UneditableError, described
 from rewriters.workspace import Workspace
 from rewriters.workspace.fixes import Fix, NeedsPersonError, Spotted
@@ -42,8 +43,6 @@ _FROM_A_VALUE = re.compile(
     r"""(?:\s*\|\s*quote)?\s*\}\}"""
 )
 _MESSAGE = re.compile(r'required\s+"[^"]*"')
-_NO_INPUT = re.compile(r'(?:include|template)\s+"[^"]*"\s+[.$](?![\w.])|"[^"]*"')
-_REFERENCE = re.compile(r"(?<![\w.$])(?:[$.][\w.]*|lookup\b)")
 
 
 class _Setting(NamedTuple):
@@ -68,18 +67,6 @@ def spot(found: Object, api: Api, workspace: Workspace, status: Status, **fields
         **fields,
     )
     return Spotted(node, finding)
-
-
-def _reads_an_input(script: Script, action: Action) -> bool:
-    """Whether it depends on more than the cluster, helpers and the variables that it assigns."""
-    references = _REFERENCE.findall(_NO_INPUT.sub(" ", action.body))
-    return not all("Capabilities" in name or name in script.assignments for name in references)
-
-
-def _are_all_removed(found: Object) -> bool:
-    """Whether each version is written out and old, so that no value can ask for a newer one."""
-    apis = (APIS.get((n.value, found.kind)) for n in version_choices.headers(found, "apiVersion"))
-    return all(api and api.removed for api in apis)
 
 
 class VersionFixer:
@@ -129,17 +116,16 @@ class VersionFixer:
             raise NeedsPersonError("")
         sources = reached(template.script, version_choices.choosing_actions(found), workspace)
         text = "".join(action.text for _, action in sources)
-        if not _are_all_removed(found) and any(_reads_an_input(*source) for source in sources):
-            raise NeedsPersonError("A new branch would override what its values ask for.")
+        choices = self._choices[found]
+        unset = [f"(not {value})" for value in overrides(found, sources, choices, workspace)]
         if not (knows_the_root(found, workspace) and workspace.helpers.expand(text)[1]):
             raise NeedsPersonError("")
         new, change = self._converted(found, old)
         if not new.needs:
             raise NeedsPersonError("")
-        is_chosen = is_chosen_from_the_start(new, self._choices[found])
-        edits = only_if(
-            from_release(new.needs[0]), found, change.edits, "" if is_chosen else new.name
-        )
+        is_chosen, condition = is_chosen_from_the_start(new, choices), from_release(new.needs[0])
+        condition = f"and {' '.join(unset)} ({condition})" if unset else condition
+        edits = only_if(condition, found, change.edits, "" if is_chosen else new.name)
         edits += self._let_it_render(found, old, new, change)
         shown = "its fields" if is_chosen else code(new.name)
         what = f"add a branch that renders {shown} from {new.needs[0]} on"
@@ -219,7 +205,8 @@ class VersionFixer:
             schema = workspace.files.get(posixpath.join(chart, "values.schema.json"))
             if schema and written in schema.text and f'"{value}"' not in schema.text:
                 raise NeedsPersonError("The chart's `values.schema.json` may refuse the new one.")
-            if other := self._file_that_sets(setting, written):
+            own = posixpath.join(chart, "values.yaml")
+            if other := file_that_sets(path, written, workspace, but_for=own):
                 change.caution(f"{code(other)} may still set the old version.")
             edits += self._with_default(found, new, value, change)
             what = f"make {code(value)} the default of {code(path[1:])}"
@@ -240,14 +227,6 @@ class VersionFixer:
             at = node.source.text.index(f'"{fallback}"', node.start) + 1
             edits.append(Splice(node, at, at + len(fallback), value))
         return [*edits, Set(default, value)] if default else edits
-
-    def _file_that_sets(self, setting: _Setting, value: str) -> str | None:
-        key = setting.path.rpartition(".")[2]
-        entry = re.compile(rf"""\b{key}["']?: *["']?{re.escape(value)}\b""")
-        own = setting.default and setting.default.source.path
-        files = self._workspace.files.values()
-        others = (file for file in files if file.form is Form.CHART_VALUES and file.path != own)
-        return next((file.path for file in others if entry.search(file.text)), None)
 
     def _count_uses(self, chart: str, path: str) -> int:
         """With those that may be the value, as `.apiVersion` is inside a `with`."""

@@ -223,6 +223,20 @@ BRANCHED = {
     "guard in a define": named(either(AT_LEAST % "1.14", *BETAS) + BODY),
 }
 
+FROM_IT = 'apiVersion: {{ include "it" . }}\n' + BODY
+OVERRIDDEN = {
+    "fallback in a helper": with_helper(
+        FROM_IT, '{{- default "extensions/v1beta1" .Values.apiVersion -}}'
+    ),
+    "value before a helper's guard": with_helper(
+        FROM_IT,
+        either(
+            "and .Values.web .Values.web.apiVersion",
+            "{{ .Values.web.apiVersion }}",
+            either(AT_LEAST % "1.14", "networking.k8s.io/v1beta1", "extensions/v1beta1"),
+        ),
+    ),
+}
 V1 = "apiVersion: networking.k8s.io/v1"
 # Their guards have a served branch, but their fields have none.
 HALF_DONE = {
@@ -232,7 +246,7 @@ HALF_DONE = {
     + either("$new", V1, BETAS[1])
     + BODY,
 }
-BRANCHED |= HALF_DONE
+BRANCHED |= OVERRIDDEN | HALF_DONE
 
 BARE = 'semverCompare ">=1.21" .Capabilities.KubeVersion.Version'
 KIND = HAS % "policy/v1/PodDisruptionBudget"
@@ -296,6 +310,13 @@ LEFT = {
     },
     "guard that values override": from_helper(
         either('semverCompare ">=1.5" .Values.kubeVersion', "policy/v1beta1", "policy/v1beta1")
+    ),
+    "override that a values file sets": OVERRIDDEN["fallback in a helper"]
+    | {"values-prod.yaml": "apiVersion: extensions/v1beta1\n"},
+    "override that has a default": OVERRIDDEN["fallback in a helper"]
+    | {"values.yaml": "apiVersion: networking.k8s.io/v1beta1\n"},
+    "switch between versions in a helper": with_helper(
+        FROM_IT, '{{ ternary "networking.k8s.io/v1beta1" "extensions/v1beta1" .Values.flag }}'
     ),
     "version that each item may set": "{{- range .Values.hosts }}\n---\n"
     + role('{{ .api | default "rbac.authorization.k8s.io/v1beta1" }}')
@@ -378,9 +399,12 @@ def test_older_clusters_get_what_they_got(name, renders):
         assert before == after
 
 
-@pytest.mark.parametrize("name", [name for name in CONVERTED if name.startswith("default of")])
+@pytest.mark.parametrize(
+    "name", [*OVERRIDDEN, *(n for n in CONVERTED if n.startswith("default of"))]
+)
 def test_a_version_that_a_user_sets_keeps_its_meaning(name, renders):
-    values = {"api": "networking.k8s.io/v1beta1", "rbac": {"api": "v1alpha1"}}
+    own = {"apiVersion": "networking.k8s.io/v1beta1"}
+    values = {"api": own["apiVersion"], "rbac": {"api": "v1alpha1"}, "web": own, **own}
     assert renders.of(name, "before", values=values) == renders.of(name, "after", values=values)
 
 
