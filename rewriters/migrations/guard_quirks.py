@@ -29,6 +29,7 @@ _COMPARISON = re.compile(r'semverCompare\s+"([^"]*)"\s*(\([^()]*\)|[^\s()|}-]*)'
 _BARE_VERSION = re.compile(r"(?<![\w.-])v?\d+\.\d+(?:\.[\dx*]+)?(?![\w.*-])")
 _WHOLE_VERSION = re.compile(r"KubeVersion\.(?:Git)?Version")
 _CUTS_THE_SUFFIX = re.compile(r"(?i)regex|split|trunc|replace|trimSuffix|substr|\bsemver\s")
+_FIELDS_FIRST = "Its new branch would be refused until what `old-fields` reports is mended."
 _ADVICE = {
     Quirk.SUFFIX: (
         "A range without `-0` fits no version such as `v1.30.2-eks-1`, so EKS and GKE get the old "
@@ -58,7 +59,7 @@ def check(
     stuck = {version_choices.headers(found, "apiVersion")[0] for found in half_done}
     for fix in dict.fromkeys(by_place.values()):
         is_stuck = not stuck.isdisjoint(node for node, _ in fix.spotted)
-        yield fix.left_to_a_person("The new branch would get old fields.") if is_stuck else fix
+        yield fix.left_to_a_person(_FIELDS_FIRST) if is_stuck else fix
 
 
 def _places(fix: Fix) -> list[tuple[str, int]]:

@@ -224,6 +224,18 @@ def test_the_target_of_an_autoscaler(version, kind, statuses):
     assert fix_chart({PATH: scaler, "values.yaml": values}).statuses == statuses
 
 
+@pytest.mark.parametrize("hook", ["crd-install", "pre-install"])
+def test_a_hook_that_helm_no_longer_runs_is_named(hook):
+    definition = (
+        "apiVersion: apiextensions.k8s.io/v1beta1\nkind: CustomResourceDefinition\nmetadata:\n"
+        f"  name: tills.example.test\n  annotations:\n    helm.sh/hook: {hook}\nspec:\n"
+        "  group: example.test\n  version: v1\n  names: {kind: Till, plural: tills}\n"
+    )
+    finding = fix_chart(definition).only()
+    assert finding.fixed
+    assert any("`crd-install`" in text for text in finding.cautions) == (hook == "crd-install")
+
+
 def test_repeats_in_two_arms_are_two_findings():
     twice = "rules: []\nrules: []"
     arms = either(".Values.flag", twice, twice).replace("-}}", "}}")

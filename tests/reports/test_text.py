@@ -56,4 +56,4 @@ def test_many_charts_to_raise_get_a_line_each(k8sfix, tree):
 
     listed = "".join(f"  {chart}/Chart.yaml\n" for chart in "abcd")
     assert f"Raise `version` in:\n{listed}" in k8sfix("check").out
-    assert "Raise `version` in `a/Chart.yaml`.\n" in k8sfix("check", "a").out
+    assert "Raise `version` in `Chart.yaml`.\n" in k8sfix("check", "a").out

@@ -54,6 +54,11 @@ def _definition(node: Node, change: Change) -> None:
     else:
         is_old = True
     _refuse_protected_group(node, spec)
+    if node.text_at("metadata", "annotations", "helm.sh/hook") == "crd-install":
+        change.caution(
+            "Helm 3 and later skip the hook `crd-install`, and so this CRD. Move it to the "
+            "chart's `crds/`, or remove the hook."
+        )
     if not is_set(spec, ["scope"]):
         change.do("write out `scope`", fill(spec, ["scope"], "Namespaced", spec.get("names")))
     if is_old and not _prunes(spec):
