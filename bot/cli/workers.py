@@ -11,14 +11,14 @@ from bot.runtime.cores import cores
 if TYPE_CHECKING:
     from rewriters.engine.work import Batch
 
-_WORTH_A_POOL = 512 * 1024  # bytes; on less, starting the workers takes longer than they save
+_WORTH_A_POOL = 512 * 1024  # on a lower cost, starting the workers takes longer than they save
 _MOST_WORKERS = 8
 
 _work: list[Callable[[], Any]] = []  # set before the fork, so that no file is pickled
 
 
 def map_on_all_cores(function: Callable[["Batch"], Any], batches: list["Batch"]) -> Iterable[Any]:
-    is_worth_it = sum(group.size for batch in batches for group in batch) >= _WORTH_A_POOL
+    is_worth_it = sum(group.cost for batch in batches for group in batch) >= _WORTH_A_POOL
     return (
         _map_in_pool(function, batches) if is_worth_it and cores() > 1 else map(function, batches)
     )

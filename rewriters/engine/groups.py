@@ -63,6 +63,11 @@ class Group(NamedTuple):
     def size(self) -> int:
         return sum(len(file.data) for file in self.files.values())
 
+    @property
+    def cost(self) -> int:
+        """In bytes of YAML. Each file has a price of its own."""
+        return self.size + 2000 * len(self.files)
+
 
 @dataclass
 class Outcome:

@@ -89,7 +89,8 @@ class Work:
             names = dict(zip(notes, self._names(notes), strict=True))
             files = {name: opened[path].detached(name) for path, name in names.items()}
             groups[key] = Group(files, {names[path]: note for path, note in notes.items()})
-        keys = sorted(groups, key=lambda key: -_cost(groups[key]))
+        # The dearest go first, so that no core is left with one at the end.
+        keys = sorted(groups, key=lambda key: -groups[key].cost)
         work = partial(fix_batch, common=self._common)
         outcomes = chain.from_iterable(
             map_groups(work, list(_batches(map(groups.__getitem__, keys))))
@@ -107,16 +108,11 @@ class Work:
         return {p: opened.get(p) or File(p, self._contents[p], form_of(p, charts)) for p in paths}
 
 
-def _cost(group: Group) -> int:
-    """In bytes of YAML. The dearest go first, so that no core is left with one at the end."""
-    return group.size + 2000 * len(group.files)
-
-
 def _batches(groups: Iterable[Group]) -> Iterator[Batch]:
     batch, size = [], 0
     for group in groups:
         batch.append(group)
-        size += _cost(group)
+        size += group.cost
         if size >= _BATCH_BYTES:
             yield batch
             batch, size = [], 0

@@ -7,6 +7,7 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from rewriters.model import limits
@@ -98,6 +99,7 @@ def _earlier(arm: Arm) -> list[Action]:
     return arm.block.actions[max(arm.number - _LONGEST_CHAIN, 0) : arm.number]
 
 
+@lru_cache(4096)
 def _holds(body: str, cluster: _Cluster) -> bool | None:
     condition = _CONDITION.fullmatch(body)
     return _value(_parse(condition[1]), cluster) if condition else None

@@ -28,18 +28,23 @@ def refuse_fading_parts(found: Object, workspace: Workspace) -> None:
     choosing = set(choosing_actions(found) if template else ())
     separator = SEPARATOR.search(found.node.source.masked, found.node.end)
     body = script.between(found.node.start, separator.start() if separator else len(script.text))
+    everything = workspace.helpers.expand(script.text)[0]
     parts = [
         script.block_of[action].actions if action.is_control else [action]
         for action in body
         if action.role in (Role.OPEN, Role.OUTPUT) and action not in choosing
     ]
-    for actions in parts:
+    for actions in parts if QUESTION.search(everything) else ():
         if _asks_only_for_old(reached(script, actions, workspace), found.kind):
             raise NeedsPersonError(
                 f"What {code(actions[0].body)} writes depends on whether the cluster serves an old "
                 "version. Ask for the new one there, too."
             )
-    for own, failure in _failures(script, choosing, found.path, workspace):
+    # A failure in a helper that only chooses the version is passed by on new clusters.
+    run = (a for a in script.actions if a not in choosing and _is_run(script, a))
+    called = reached(script, run, workspace) if "fail" in everything else []
+    failures = [placed for placed in called if placed[1].keyword == "fail"]
+    for own, failure in [*failures, *_direct_failures(found.path, workspace)]:
         tests = conditions_of(own.branch_at(failure.start))
         if _asks_only_for_old(reached(own, tests, workspace), found.kind):
             raise NeedsPersonError(
@@ -72,13 +77,7 @@ def other_dependant(old: Api, path: str, workspace: Workspace) -> str:
     return ""
 
 
-def _failures(
-    script: Script, choosing: set[Action], path: str, workspace: Workspace
-) -> Iterator[Placed]:
-    """One in a helper that only chooses the version is passed by on new clusters."""
-    if "fail" in workspace.helpers.expand(script.text)[0]:
-        others = (a for a in script.actions if a not in choosing and _is_run(script, a))
-        yield from (p for p in reached(script, others, workspace) if p[1].keyword == "fail")
+def _direct_failures(path: str, workspace: Workspace) -> Iterator[Placed]:
     for _, other in _scripts_holding("fail ", path, workspace):
         yield from ((other, a) for a in other.actions if a.keyword == "fail" and _is_run(other, a))
 

@@ -10,7 +10,7 @@ from rewriters.migrations.conditions import can_render
 from rewriters.migrations.upgrades import message_for, reason_to_wait, rule_for
 from rewriters.model.apis import APIS, Api
 from rewriters.model.findings import Finding, Status
-from rewriters.repository.file import File, Form
+from rewriters.repository.file import File, Form, per_file
 from rewriters.text import Source
 from rewriters.workspace import Workspace
 from rewriters.workspace.fixes import Fix, Spotted
@@ -28,10 +28,15 @@ def check(workspace: Workspace) -> Iterator[Fix]:
         source = file.source if file.looks_like_kubernetes else None
         if source and (is_values or source.template):
             seen: Counter[Api] = Counter()
-            for offset, api in _old_headers(source):
+            for offset, api in _old_headers_of(file):
                 if not _is_accounted_for(offset, api, file, source):
                     seen[api] += 1
                     yield _report(source, offset, api, seen[api], workspace)
+
+
+@per_file
+def _old_headers_of(file: File) -> list[tuple[int, Api]]:
+    return list(_old_headers(file.source)) if file.source else []
 
 
 def _old_headers(source: Source) -> Iterator[tuple[int, Api]]:

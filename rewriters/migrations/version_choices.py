@@ -114,6 +114,10 @@ def is_chosen_from_the_start(new: Api, choices: list[Choice]) -> bool:
 
 def asks_the_cluster(found: Object, workspace: Workspace) -> bool:
     """Asking for some other API, as a chart does before it adds monitoring, does not count."""
+    template, nodes = found.node.source.template, headers(found, "apiVersion")
+    assert template
+    if not any(template.branch_of(n) or template.between(n.start, n.end) for n in nodes):
+        return False  # as for most, and without reading the chart's helpers
     tracer = _Tracer(found, workspace)
     texts = tracer.trace("apiVersion")
     conditions = {action for text in texts for action in conditions_of(text.branch)}
@@ -122,7 +126,8 @@ def asks_the_cluster(found: Object, workspace: Workspace) -> bool:
     if KUBERNETES_VERSION.search(code) or _LIBRARY_GUARD in code:
         return True
     asked = {name.partition("/")[0] for name in QUESTION.findall(code)}  # "" if it is computed
-    return any(api.kind == found.kind and asked & {"", api.group} for api in APIS.values())
+    groups = (api.group for api in APIS.values() if api.kind == found.kind)
+    return bool(asked) and any(asked & {"", group} for group in groups)
 
 
 def _names(texts: list[_Text]) -> Iterator[tuple[str, Branch]]:

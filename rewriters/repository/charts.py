@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from rewriters.repository.file import File, Form
+from rewriters.repository.file import File, Form, per_file
 from rewriters.repository.paths import PROGRAM_SUFFIXES, is_script
 from rewriters.text.actions import Script
 from rewriters.text.reader import LimitError
@@ -72,7 +72,7 @@ class Helpers:
         for file in files:
             if file.form is Form.CHART_TEMPLATE and b"define" in file.data:
                 with suppress(LimitError):
-                    self._add(Script(file.data.decode(errors="replace")))
+                    self._add(_script_of(file))
 
     def named(self, name: str) -> list[Helper]:
         return self._by_name.get(name, [])
@@ -91,6 +91,11 @@ class Helpers:
             if name := _DEFINE.match(action.text):
                 end = script.block_of[action].actions[-1].start
                 self._by_name.setdefault(name[1], []).append(Helper(script, action.end, end))
+
+
+@per_file
+def _script_of(file: File) -> Script:
+    return Script(file.data.decode(errors="replace"))
 
 
 def calls_in(text: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from rewriters.model import limits
@@ -23,7 +23,7 @@ _KEYWORD = re.compile(r"\{[{%][-+]?\s*+(?:(\w++|/\*)|(\$\w*+)\s*+:?=)")
 _INDENT = re.compile(r"\bn?indent\s++(\d{1,3}\b)?")
 
 
-class Role(Enum):
+class Role(IntEnum):  # actions are hashed all the time, and a plain Enum does that in Python
     OPEN = auto()
     ELSE = auto()
     END = auto()
