@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from rewriters.migrations import fields
 from rewriters.migrations.conditions import QUESTION, conditions_of
@@ -36,16 +37,15 @@ def check(
     olds = sorted((api for api, _ in choices if api.removed), key=lambda api: api.removed or (0, 0))
     target = workspace.targets.of(new.product, found.path)
     wait = reason_to_wait(olds[-1], target, workspace.options.upgrade_to) if olds else ""
-    fix = None
+    status = Status.LATER if wait else Status.MANUAL
+    advice = wait or f"Where the template renders `{new.name}`: {repair.change.advice}"
+    fix: Fix | None = Fix([spot(found, new, workspace, status, advice=advice)])
     if olds and not wait and _only_moves_fields(olds[-1], new):
         with suppress(NeedsPersonError):
-            fix = fixer.fix(found, olds[-1])
-    advice = wait or f"Where the template renders `{new.name}`: {repair.change.advice}"
-    status = Status.LATER if wait else Status.MANUAL
-    fix = fix or Fix([spot(found, new, workspace, status, advice=advice)])
-    ((node, finding),), since = fix.spotted, next(iter(new.needs), None)
-    finding = replace(finding, rule=_RULE, message=repair.message, detail=new.name, breaks_in=since)
-    return Fix([Spotted(node, finding)], fix.edits)
+            fix = fixer.fix(found, olds[-1])  # one fix covers all that share a value
+    told = partial(replace, rule=_RULE, message=repair.message, detail=new.name)
+    since = next(iter(new.needs), None)
+    return fix and Fix([Spotted(n, told(f, breaks_in=since)) for n, f in fix.spotted], fix.edits)
 
 
 def _only_moves_fields(old: Api, new: Api) -> bool:

@@ -452,6 +452,14 @@ def test_old_fields_below_a_working_guard_get_a_branch(name):
     assert run.text(PATH).count(f"{V1}\n") == (1 if name == "exact guard" else 2)
 
 
+def test_old_fields_of_objects_that_share_a_value_are_fixed_together():
+    header = 'apiVersion: {{ .Values.api | default "networking.k8s.io/v1" }}\n'
+    one = only_if(AT_LEAST % "1.14", header + BODY)
+    run = fix_chart(_chart({PATH: one, "templates/other.yaml": one}))
+    assert [(found.rule, found.fixed) for found in run.findings] == [("old-fields", True)] * 2
+    assert "api: networking.k8s.io/v1\n" in run.text("values.yaml")
+
+
 def test_a_question_for_the_kind_is_widened_too():
     question = HAS % "policy/v1beta1/PodDisruptionBudget"
     run = fix_chart(only_if(question, budget(LABELS)))
