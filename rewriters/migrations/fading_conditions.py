@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rewriters.migrations.conditions import KUBERNETES_VERSION, QUESTION, conditions_of
-from rewriters.migrations.named_templates import Placed, reached, script_of, templates_in
+from rewriters.migrations.named_templates import Placed, define_at, reached, script_of, templates_in
 from rewriters.migrations.version_choices import choosing_actions
 from rewriters.model.apis import APIS, Api
 from rewriters.model.findings import code
@@ -26,22 +26,15 @@ def refuse_fading_parts(found: Object, workspace: Workspace) -> None:
     template = found.node.source.template
     script = template.script if template else Script("")  # another file may still fail
     choosing = set(choosing_actions(found) if template else ())
-    separator = SEPARATOR.search(found.node.source.masked, found.node.end)
-    body = script.between(found.node.start, separator.start() if separator else len(script.text))
     everything = workspace.helpers.expand(script.text)[0]
-    parts = [
-        script.block_of[action].actions if action.is_control else [action]
-        for action in body
-        if action.role in (Role.OPEN, Role.OUTPUT) and action not in choosing
-    ]
-    for actions in parts if QUESTION.search(everything) else ():
+    for actions in _parts(found, script, choosing) if QUESTION.search(everything) else ():
         if _asks_only_for_old(reached(script, actions, workspace), found.kind):
             raise NeedsPersonError(
                 f"What {code(actions[0].body)} writes depends on whether the cluster serves an old "
                 "version. Ask for the new one there, too."
             )
     # A failure in a helper that only chooses the version is passed by on new clusters.
-    run = (a for a in script.actions if a not in choosing and _is_run(script, a))
+    run = (a for a in script.actions if a not in choosing and not define_at(script, a.start))
     called = reached(script, run, workspace) if "fail" in everything else []
     failures = [placed for placed in called if placed[1].keyword == "fail"]
     for own, failure in [*failures, *_direct_failures(found.path, workspace)]:
@@ -51,6 +44,15 @@ def refuse_fading_parts(found: Object, workspace: Workspace) -> None:
                 f"The chart may stop at {code(failure.body)} where the old version is not served. "
                 "Ask for the new one there, too."
             )
+
+
+def _parts(found: Object, script: Script, choosing: set[Action]) -> Iterator[list[Action]]:
+    """Each block in the object's document, and each action that writes to it."""
+    separator = SEPARATOR.search(found.node.source.masked, found.node.end)
+    end = separator.start() if separator else len(script.text)
+    for action in script.between(found.node.start, end):
+        if action.role in (Role.OPEN, Role.OUTPUT) and action not in choosing:
+            yield script.block_of[action].actions if action.is_control else [action]
 
 
 def may_hide(arm: Arm, found: Object, workspace: Workspace) -> bool:
@@ -70,7 +72,7 @@ def other_dependant(old: Api, path: str, workspace: Workspace) -> str:
     """A file of the chart in which something with no old version of its own waits for this one."""
     for own_path, script in _scripts_holding(old.name, path, workspace):
         for action in script.actions:
-            if action.role is Role.OPEN and old.name in map(_api_name, _questions(action.text)):
+            if action.role is Role.OPEN and old.name in _names_asked(action.text):
                 inside = script.text[action.end : script.block_of[action].actions[-1].start]
                 if old.name not in QUESTION.sub("", inside) and "apiVersion: {{" not in inside:
                     return own_path
@@ -78,12 +80,9 @@ def other_dependant(old: Api, path: str, workspace: Workspace) -> str:
 
 
 def _direct_failures(path: str, workspace: Workspace) -> Iterator[Placed]:
-    for _, other in _scripts_holding("fail ", path, workspace):
-        yield from ((other, a) for a in other.actions if a.keyword == "fail" and _is_run(other, a))
-
-
-def _is_run(script: Script, action: Action) -> bool:
-    return all(arm.action.keyword != "define" for arm in script.branch_at(action.start))
+    for _, script in _scripts_holding("fail ", path, workspace):
+        failures = (action for action in script.actions if action.keyword == "fail")
+        yield from ((script, each) for each in failures if not define_at(script, each.start))
 
 
 def _scripts_holding(word: str, path: str, workspace: Workspace) -> Iterator[tuple[str, Script]]:
@@ -96,20 +95,16 @@ def _scripts_holding(word: str, path: str, workspace: Workspace) -> Iterator[tup
 def _asks_only_for_old(placed: list[Placed], kind: str) -> bool:
     text = _text_of(placed)
     asked = _asked_of(kind, text)
-    return "" in _questions(text) or (bool(asked) and all(api.removed for api in asked))
+    return "" in _names_asked(text) or (bool(asked) and all(api.removed for api in asked))
 
 
 def _asked_of(kind: str, text: str) -> list[Api]:
-    return [APIS[name, kind] for name in map(_api_name, _questions(text)) if (name, kind) in APIS]
+    return [APIS[name, kind] for name in _names_asked(text) if (name, kind) in APIS]
 
 
-def _questions(text: str) -> list[str]:
-    """The names that it asks for, with "" for one that is computed."""
-    return QUESTION.findall(text)
-
-
-def _api_name(asked: str) -> str:
-    return "/".join(asked.split("/")[:2])
+def _names_asked(text: str) -> list[str]:
+    """Without their kinds, and with "" for one that is computed."""
+    return ["/".join(name.split("/")[:2]) for name in QUESTION.findall(text)]
 
 
 def _text_of(placed: Iterable[Placed]) -> str:

@@ -20,7 +20,6 @@ from rewriters.model.releases import Product
 from rewriters.repository.file import Object
 from rewriters.text.actions import Action, Script
 from rewriters.text.edits import Set, Splice, described
-from rewriters.text.nodes import BOM
 from rewriters.text.splices import Hunk
 from rewriters.workspace import Workspace
 from rewriters.workspace.fixes import Fix
@@ -162,11 +161,5 @@ def _with_the_release(action: Action, api: Api) -> Iterator[Hunk]:
 
 def _in_files(script: Script, hunk: Hunk, workspace: Workspace) -> list[Splice]:
     """Empty if the file of a helper cannot be read."""
-    text = script.text.removeprefix(BOM)
-    shift = len(script.text) - len(text)
-    sources = (file.source for file in templates_in(workspace) if file.text == text)
-    return [
-        Splice(anchor_in(source), hunk.start - shift, hunk.end - shift, hunk.text)
-        for source in sources
-        if source
-    ]
+    sources = (file.source for file in templates_in(workspace) if file.text == script.text)
+    return [Splice(anchor_in(source), *hunk) for source in sources if source]

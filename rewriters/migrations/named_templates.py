@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rewriters.migrations.conditions import conditions_of, excludes, is_at_root
-from rewriters.repository.charts import calls_in
+from rewriters.repository.charts import calls_in, script_in
 from rewriters.repository.file import File, Form, Object
 from rewriters.text import Node, Source
 from rewriters.text.actions import Action, Arm, Role, Script
@@ -30,7 +30,7 @@ def templates_in(workspace: Workspace) -> Iterator[File]:
 
 def script_of(file: File) -> Script:
     template = file.source and file.source.template
-    return template.script if template else Script(file.text)
+    return template.script if template else script_in(file)
 
 
 def chart_field(chart: str, key: str, workspace: Workspace) -> str:
@@ -111,7 +111,7 @@ def reached(script: Script, start: Iterable[Action], workspace: Workspace) -> li
             seen.add(name)
             for home, first, last in workspace.helpers.named(name):
                 more += ((home, action) for action in home.between(first, last))
-        scope = _define_at(own, user.start)
+        scope = define_at(own, user.start)
         for name in _VARIABLE.findall(user.text):
             if (own, scope, name) not in seen:
                 seen.add((own, scope, name))
@@ -124,13 +124,13 @@ def reached(script: Script, start: Iterable[Action], workspace: Workspace) -> li
 
 
 def _giving_value(variable: str, script: Script, offset: int) -> Iterator[Action]:
-    scope = _define_at(script, offset)
+    scope = define_at(script, offset)
     for assignment in script.assignments_near(variable, offset):
-        if _define_at(script, assignment.start) == scope:
+        if define_at(script, assignment.start) == scope:
             yield from (assignment, *conditions_of(script.branch_at(assignment.start)))
 
 
-def _define_at(script: Script, offset: int) -> Arm | None:
+def define_at(script: Script, offset: int) -> Arm | None:
     """Each has variables of its own."""
     branch = script.branch_at(offset)
     return branch[0] if branch and branch[0].action.keyword == "define" else None

@@ -23,9 +23,9 @@ _RULE = "old-fields"
 
 
 def check(
-    found: Object, choices: list[Choice], workspace: Workspace, fixer: VersionFixer
+    found: Object, choices: list[Choice], old: Api | None, workspace: Workspace, fixer: VersionFixer
 ) -> Fix | None:
-    """None unless the served version surely gets a field of an old one."""
+    """None unless the served version surely gets a field of an old one. `old` is the last."""
     served = (choice.api for choice in choices if not choice.api.is_old)
     new = next((api for api in served if api.product is Product.KUBERNETES), None)
     if new is None or new.kind != found.kind or _RULE not in workspace.rules:
@@ -34,15 +34,14 @@ def check(
     nodes = ((isinstance(e, Insert) and e.before) or e.node for e in repair.change.edits)
     if not any(_has_any_version(node, found, workspace) for node in nodes):
         return None
-    olds = sorted((api for api, _ in choices if api.removed), key=lambda api: api.removed or (0, 0))
     target = workspace.targets.of(new.product, found.path)
-    wait = reason_to_wait(olds[-1], target, workspace.options.upgrade_to) if olds else ""
+    wait = reason_to_wait(old, target, workspace.options.upgrade_to) if old else ""
     status = Status.LATER if wait else Status.MANUAL
     advice = wait or f"Where the template renders `{new.name}`: {repair.change.advice}"
     fix: Fix | None = Fix([spot(found, new, workspace, status, advice=advice)])
-    if olds and not wait and _only_moves_fields(olds[-1], new):
+    if old and not wait and _only_moves_fields(old, new):
         with suppress(NeedsPersonError):
-            fix = fixer.fix(found, olds[-1])  # one fix covers all that share a value
+            fix = fixer.fix(found, old)  # one fix covers all that share a value
     told = partial(replace, rule=_RULE, message=repair.message, detail=new.name)
     since = next(iter(new.needs), None)
     return fix and Fix([Spotted(n, told(f, breaks_in=since)) for n, f in fix.spotted], fix.edits)

@@ -24,14 +24,6 @@ from rewriters.workspace.fixes import NeedsPersonError
 
 _SCHEMA_COMMENT = re.compile(r"#\s*yaml-language-server:\s*\$schema=\S+")
 _CRD = APIS["apiextensions.k8s.io/v1", "CustomResourceDefinition"]
-_CRD_FAULTS = {
-    "crd-preserve-unknown-fields": (
-        "`preserveUnknownFields: true` is refused in a new v1 CRD, and beside defaults."
-    ),
-    "crd-defaults": (
-        "This CRD has defaults, which are refused if the live one was created as v1beta1."
-    ),
-}
 _TOP_FIELDS = {
     **dict.fromkeys(("metadata", "spec", "roleRef"), Kind.MAPPING),
     **dict.fromkeys(("rules", "subjects"), Kind.SEQUENCE),
@@ -133,12 +125,16 @@ def _repairs(found: Object, api: Api, workspace: Workspace) -> Iterator[Upgrade]
     if api is _CRD:
         from rewriters.migrations.conversions.crds import CURE_DEFAULTS, CURE_TRUE
 
-        for rule, cure in (
-            ("crd-preserve-unknown-fields", CURE_TRUE),
-            ("crd-defaults", CURE_DEFAULTS),
-        ):
-            if rule in workspace.rules:
-                yield _repair(found, api, workspace, rule, _CRD_FAULTS[rule], [cure])
+        if (rule := "crd-preserve-unknown-fields") in workspace.rules:
+            message = (
+                "`preserveUnknownFields: true` is refused in a new v1 CRD, and beside defaults."
+            )
+            yield _repair(found, api, workspace, rule, message, [CURE_TRUE])
+        if (rule := "crd-defaults") in workspace.rules:
+            message = (
+                "This CRD has defaults, which are refused if the live one was created as v1beta1."
+            )
+            yield _repair(found, api, workspace, rule, message, [CURE_DEFAULTS])
 
 
 @cache

@@ -100,6 +100,8 @@ def choices_of(found: Object, workspace: Workspace) -> list[Choice]:
 def is_chosen_from_the_start(new: Api, choices: list[Choice]) -> bool:
     """Whether just the clusters that serve it get it, with any provider and in any Helm."""
     assert new.since
+    if all(api is not new for api, _ in choices):
+        return False
     releases = [
         Release(new.product, Version(1, minor))
         for minor in range(max(api.removed.minor for api, _ in choices if api.removed) + 1)

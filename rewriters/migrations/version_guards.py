@@ -34,26 +34,34 @@ def check(workspace: Workspace) -> Iterator[Fix]:
             for kind in {choice.api.kind for choice in choosing[found]}:
                 current[workspace.chart_of(found.path), kind].append(found)
     fixer = VersionFixer(choosing, workspace)
-    working, half_done = {}, set()
+    working: dict[Object, list[Choice]] = {}
+    half_done = set()
     for found, own in choosing.items():
         old = sorted((c for c in own if c.api.removed), key=lambda c: c.api.removed or (0, 0))
-        if old:
-            others = current[workspace.chart_of(found.path), old[-1].api.kind]
-            heirs = [c for other in others if _name(other) == _name(found) for c in choosing[other]]
-            heirs += _in_other_arms(found, choosing, workspace)
-            if not (found in guarded and _guard_works(old[-1], own, heirs)):
-                strangers = [choice for other in others for choice in choosing[other]]
-                if found in guarded and _guard_works(old[-1], own, strangers):
-                    yield _with_unknown_heir(found, old[-1].api, workspace)
-                elif fix := _fix(found, old[-1].api, workspace, fixer, is_guarded=found in guarded):
-                    yield fix
-                continue
-            working[found] = old
-        if fix := old_bodies.check(found, own, workspace, fixer):
-            half_done.add(found)
+        others = current[workspace.chart_of(found.path), old[-1].api.kind] if old else []
+        is_guarded = found in guarded
+        if not old or (
+            is_guarded and _guard_works(old[-1], own, _heirs(found, others, choosing, workspace))
+        ):
+            if old:
+                working[found] = old
+            if fix := old_bodies.check(found, own, old[-1].api if old else None, workspace, fixer):
+                half_done.add(found)
+                yield fix
+        elif is_guarded and _guard_works(old[-1], own, [c for o in others for c in choosing[o]]):
+            yield _with_unknown_heir(found, old[-1].api, workspace)
+        elif fix := _fix(found, old[-1].api, workspace, fixer, is_guarded=is_guarded):
             yield fix
     yield from guard_quirks.check(working, half_done, workspace)
     yield from text_mentions.check(workspace)
+
+
+def _heirs(
+    found: Object, others: list[Object], choosing: dict[Object, list[Choice]], workspace: Workspace
+) -> list[Choice]:
+    namesakes = (other for other in others if _name(other) == _name(found))
+    named = [choice for other in namesakes for choice in choosing[other]]
+    return [*named, *_in_other_arms(found, choosing, workspace)]
 
 
 def _name(found: Object) -> str:

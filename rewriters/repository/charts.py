@@ -72,7 +72,7 @@ class Helpers:
         for file in files:
             if file.form is Form.CHART_TEMPLATE and b"define" in file.data:
                 with suppress(LimitError):
-                    self._add(_script_of(file))
+                    self._add(script_in(file))
 
     def named(self, name: str) -> list[Helper]:
         return self._by_name.get(name, [])
@@ -94,8 +94,9 @@ class Helpers:
 
 
 @per_file
-def _script_of(file: File) -> Script:
-    return Script(file.data.decode(errors="replace"))
+def script_in(file: File) -> Script:
+    """The actions of a template, which need not be YAML."""
+    return Script(file.text)
 
 
 def calls_in(text: str) -> list[str]:

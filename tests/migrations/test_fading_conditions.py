@@ -13,6 +13,7 @@ from tests.support.charts import (
     ingress,
     only_if,
     role,
+    with_helper,
 )
 
 LABELS = " {matchLabels: {app: till}}"
@@ -23,13 +24,7 @@ CLASS = "  ingressClassName: shop\n"
 FAIL = only_if(f"not ({HAS % 'policy/v1beta1'})", '{{- fail "too old" }}\n')
 RBAC = HAS % "rbac.authorization.k8s.io/v1beta1"
 ACCOUNT = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: till\n"
-
-
-def helper(body):
-    return {"templates/_it.tpl": f'{{{{- define "it" -}}}}\n{body}\n{{{{- end -}}}}\n'}
-
-
-VERSION = helper(either(BETA, "networking.k8s.io/v1beta1", "extensions/v1beta1"))
+VERSION = either(BETA, "networking.k8s.io/v1beta1", "extensions/v1beta1")
 FROM_HELPER = 'apiVersion: {{ include "it" . }}\n'
 
 LEFT = {
@@ -39,8 +34,9 @@ LEFT = {
         "depends on whether",
     ),
     "a field that asks the version's helper": (
-        VERSION
-        | {PATH: FROM_HELPER + BODY + only_if('ne (include "it" .) "extensions/v1beta1"', CLASS)},
+        with_helper(
+            FROM_HELPER + BODY + only_if('ne (include "it" .) "extensions/v1beta1"', CLASS), VERSION
+        ),
         "depends on whether",
     ),
     "lines after the last key": (
@@ -56,7 +52,7 @@ LEFT = {
     "a failure above it": (FAIL + budget(LABELS), "may stop at"),
     "a failure in another file": ({PATH: budget(LABELS), "templates/a.yaml": FAIL}, "may stop at"),
     "a failure in a helper": (
-        helper(FAIL) | {PATH: '{{- $_ := include "it" . }}\n' + budget(LABELS)},
+        with_helper('{{- $_ := include "it" . }}\n' + budget(LABELS), FAIL),
         "may stop at",
     ),
     "a bound on the minor version": (
@@ -64,8 +60,10 @@ LEFT = {
         "may hide it",
     ),
     "a helper that asks for the new version": (
-        helper(only_if(f"not ({HAS % 'policy/v1'})", "yes\n"))
-        | {PATH: only_if('include "it" .', budget(LABELS))},
+        with_helper(
+            only_if('include "it" .', budget(LABELS)),
+            only_if(f"not ({HAS % 'policy/v1'})", "yes\n"),
+        ),
         "may hide it",
     ),
     "a version from values, only where the old one is served": (
@@ -87,10 +85,9 @@ FIXED = {
     + only_if(f"or ({BETA}) ({HAS % 'networking.k8s.io/v1'})", CLASS),
     "a field from a release on": GUARD + BODY + only_if(AT_LEAST % "1.18", CLASS),
     "the next document's question": ingress() + "---\n" + only_if(BETA, ACCOUNT),
-    "a failure that the new branch passes by": helper(
-        either(BETA, "networking.k8s.io/v1beta1", '{{ fail "no" }}')
-    )
-    | {PATH: FROM_HELPER + BODY},
+    "a failure that the new branch passes by": with_helper(
+        FROM_HELPER + BODY, either(BETA, "networking.k8s.io/v1beta1", '{{ fail "no" }}')
+    ),
     "two old objects under one question": {
         PATH: only_if(RBAC, role()),
         "templates/other.yaml": only_if(RBAC, role(name="other")),

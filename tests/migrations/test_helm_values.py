@@ -22,6 +22,7 @@ from tests.support.charts import (
     ingress,
     only_if,
     role,
+    with_helper,
 )
 from tests.support.programs import require
 
@@ -74,10 +75,6 @@ PORTS = "servicePort: https", "servicePort: {{ .Values.port }}"
 
 def named(text, call='{{ include "it" . }}\n'):
     return {"templates/_it.tpl": f'{{{{- define "it" -}}}}\n{text}{{{{- end -}}}}\n', PATH: call}
-
-
-def with_helper(text, body):
-    return {PATH: text, "templates/_it.tpl": f'{{{{- define "it" -}}}}\n{body}\n{{{{- end -}}}}\n'}
 
 
 UNSET_TYPE = "path: /\n        pathType: %s\n"

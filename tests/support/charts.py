@@ -97,6 +97,10 @@ def only_if(condition, text):
     return f"{{{{- if {condition} }}}}\n{text}{{{{- end }}}}\n"
 
 
+def with_helper(text, body):
+    return {PATH: text, "templates/_it.tpl": f'{{{{- define "it" -}}}}\n{body}\n{{{{- end -}}}}\n'}
+
+
 def from_helper(body):
     return {
         "templates/_api.tpl": f'{{{{- define "api" -}}}}\n{body}{{{{- end -}}}}\n',
